@@ -1,0 +1,177 @@
+// Package history is the log of one run, and its JSON Lines file format.
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+)
+
+// The header of a history file names its format and version.
+const (
+	Format  = "lockbench-history"
+	Version = 1
+)
+
+// History is everything that the checker knows about a run.
+type History struct {
+	// Stock is each key's initial stock. It is empty in a log of lock calls alone.
+	Stock map[string]int64
+	// Simulated says that the times are virtual.
+	Simulated bool
+	// Events are in the order in which they happened.
+	Events []Event
+}
+
+// Sort puts the events in order of time, keeping the order of equal times.
+func (h *History) Sort() {
+	byTime := func(a, b Event) int { return cmp.Compare(a.T, b.T) }
+	if slices.IsSortedFunc(h.Events, byTime) {
+		return
+	}
+	// Sorting small stand-ins and then moving each event once is several times
+	// faster than a stable sort of the events themselves.
+	type place struct {
+		t    time.Duration
+		from int
+	}
+	order := make([]place, len(h.Events))
+	for i := range order {
+		order[i] = place{h.Events[i].T, i}
+	}
+	slices.SortFunc(order, func(a, b place) int { return cmp.Or(cmp.Compare(a.t, b.t), a.from-b.from) })
+	for start := range order {
+		first, to := h.Events[start], start
+		for order[to].from != start {
+			from := order[to].from
+			h.Events[to], order[to].from = h.Events[from], to
+			to = from
+		}
+		h.Events[to], order[to].from = first, to
+	}
+}
+
+// Event is one line of a history.
+type Event struct {
+	// T is the time since the clock's origin.
+	T      time.Duration
+	Worker string
+	Key    string
+	// Until is when a promise or a Redis key ends, if HasUntil. On the invoke of
+	// a deduction that arrived at a fixed rate, it is when the request was due.
+	Until time.Duration
+	// Left is the stock after a sale, or the stock that a read or an audit saw.
+	Left int64
+	// Hold ties a renewal or a release to its acquire. Zero means the worker's latest.
+	Hold int64
+	// Detail is nil on most events, and may be shared between events.
+	Detail *Detail
+	// Line is the event's line in the file that it was read from, or zero.
+	Line     int32
+	Type     Type
+	Op       Op
+	HasUntil bool
+	// Sold tells a sale from a sold-out answer.
+	Sold bool
+}
+
+// UntilRelease is the Until of a lock or a key with no expiry.
+const UntilRelease = time.Duration(math.MaxInt64)
+
+// Detail holds the fields that only stories, charts and unusual events need.
+type Detail struct {
+	// Name is the fault, the Redis command, or the change to a key.
+	Name   string
+	Server string
+	Node   string
+	// Step is the part of a request that a command or a fault belongs to.
+	Step string
+	// For is how long a fault or a piece of work lasts.
+	For time.Duration
+	// Note is a phrase for people: what a fault did, or why a call failed.
+	Note string
+	// Absent, on a fault that did not fire, says that the strategy has nothing
+	// for it to strike.
+	Absent bool
+}
+
+// Info returns the event's details, which are all zero if it has none.
+func (e *Event) Info() Detail {
+	if e.Detail == nil {
+		return Detail{}
+	}
+	return *e.Detail
+}
+
+// Type says whether an event starts an operation, or how it ends one.
+type Type uint8
+
+// The types are Jepsen's.
+const (
+	Invoke Type = iota + 1
+	OK
+	Fail // certainly had no effect
+	Info // may or may not have had an effect
+)
+
+var typeNames = []string{"invoke", "ok", "fail", "info"}
+
+func (t Type) String() string { return nameOf(typeNames, uint8(t)) }
+
+// Op is the operation that an event belongs to.
+type Op uint8
+
+// The operations.
+const (
+	Deduct  Op = iota + 1 // one buyer's request
+	Acquire               // a call to take the lock
+	Renew                 // a new promise for a held lock
+	Release               // a call to give the lock up
+	Crash                 // the worker died
+	Audit                 // the stock, read by the harness
+	Probe                 // whether a newcomer was served
+	Read                  // a worker read the stock and began its work
+	Command               // one round trip to Redis
+	Key                   // a lock's key changed in Redis
+	Fault                 // a fault fired (Info) or never did (Fail)
+	Abort                 // the harness could not finish the run
+)
+
+var opNames = []string{
+	"deduct", "acquire", "renew", "release", "crash", "audit", "probe", "read", "command", "key", "fault", "abort",
+}
+
+func (o Op) String() string { return nameOf(opNames, uint8(o)) }
+
+func nameOf(names []string, n uint8) string {
+	if n == 0 || int(n) > len(names) {
+		return fmt.Sprintf("invalid(%d)", n)
+	}
+	return names[n-1]
+}
+
+// The Detail.Name of a Key event.
+const (
+	KeySet     = "set"
+	KeyExtend  = "extend"
+	KeyDelete  = "delete"
+	KeyExpire  = "expire"
+	KeyLost    = "lost"    // to a fault on its node
+	KeyRestore = "restore" // by a replica that had not yet seen it deleted
+)
+
+// ProbeWorker is the worker that makes the newcomer's requests.
+const ProbeWorker = "probe"
+
+// LineError is a mistake at a line of a history file.
+type LineError struct {
+	Line int
+	Err  error
+}
+
+func (e *LineError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
+
+// Unwrap returns the mistake without its line.
+func (e *LineError) Unwrap() error { return e.Err }

@@ -1,0 +1,306 @@
+package history
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/lockbench/lockbench/internal/words"
+)
+
+const headerHint = `a history starts with the line {"format":"` + Format + `","version":1}`
+
+// maxMagnitude keeps the sum or difference of two times or counts within an int64.
+const maxMagnitude = 1 << 62
+
+// parser reads lines without allocating for names that it has seen before.
+type parser struct {
+	input   bytes.Buffer
+	decoder *jsontext.Decoder
+	names   map[string]string
+	details map[Detail]*Detail
+	name    []byte
+	scratch []byte
+}
+
+func newParser() *parser {
+	p := &parser{names: map[string]string{}, details: map[Detail]*Detail{}}
+	p.decoder = jsontext.NewDecoder(&p.input)
+	return p
+}
+
+// members calls visit for each member of the one JSON object in text. A null
+// counts as left out, which is how many encoders write a missing field.
+func (p *parser) members(text []byte, visit func(name []byte, value jsontext.Value) error) error {
+	p.input = *bytes.NewBuffer(text)
+	p.decoder.Reset(&p.input)
+	if p.decoder.PeekKind() != '{' {
+		return fmt.Errorf("want a JSON object, not %q", words.Clip(string(text), 30))
+	}
+	if _, err := p.decoder.ReadToken(); err != nil {
+		return invalidJSON(err)
+	}
+	for p.decoder.PeekKind() != '}' {
+		quoted, err := p.decoder.ReadValue()
+		if err != nil {
+			return invalidJSON(err)
+		}
+		p.name = unquote(p.name[:0], quoted)
+		value, err := p.decoder.ReadValue()
+		if err != nil {
+			return invalidJSON(err)
+		}
+		if value.Kind() == 'n' {
+			continue
+		}
+		if err := visit(p.name, value); err != nil {
+			return fmt.Errorf("%q: %w", words.Clip(string(p.name), 60), err)
+		}
+	}
+	if _, err := p.decoder.ReadToken(); err != nil {
+		return invalidJSON(err)
+	}
+	if int(p.decoder.InputOffset()) != len(text) {
+		return errors.New("text follows the object: put one event on each line")
+	}
+	return nil
+}
+
+func invalidJSON(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the line ends in the middle of an object: the file may be cut short, and each object needs one line")
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("invalid JSON at column %d: %w", syntax.ByteOffset+1, syntax.Err)
+	}
+	return err
+}
+
+// unquote appends the text of a JSON string that the decoder has validated.
+func unquote(dst []byte, quoted jsontext.Value) []byte {
+	dst, _ = jsontext.AppendUnquote(dst, quoted)
+	return dst
+}
+
+func (p *parser) header(line []byte) (*History, error) {
+	var (
+		h       History
+		format  string
+		version int64
+		stock   jsontext.Value
+	)
+	err := p.members(line, func(name []byte, value jsontext.Value) (err error) {
+		switch string(name) {
+		case "format":
+			format, err = p.text(value)
+		case "version":
+			version, err = whole(value)
+		case "simulated":
+			h.Simulated, err = truth(value)
+		case "stock":
+			stock = value.Clone()
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%w (%s)", err, headerHint)
+	case format != Format:
+		return nil, errors.New("this is not a history's header: " + headerHint)
+	case version != Version:
+		return nil, fmt.Errorf("the history has version %d, and this lockbench reads version %d", version, Version)
+	case stock == nil:
+		return &h, nil
+	}
+	h.Stock = map[string]int64{}
+	err = p.members(stock, func(key []byte, value jsontext.Value) error {
+		n, err := whole(value)
+		if err == nil && n < 0 {
+			return errors.New("an initial stock cannot be negative")
+		}
+		h.Stock[string(key)] = n
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf(`"stock": %w`, err)
+	}
+	return &h, nil
+}
+
+// present notes the fields whose zero value is also a valid value.
+type present struct{ t, sold, left bool }
+
+func (p *parser) event(line []byte, e *Event) error {
+	var (
+		has    present
+		detail Detail
+	)
+	err := p.members(line, func(name []byte, value jsontext.Value) (err error) {
+		switch string(name) {
+		case "t":
+			has.t = true
+			e.T, err = nanoseconds(value)
+		case "worker":
+			e.Worker, err = p.label(value)
+		case "key":
+			e.Key, err = p.label(value)
+		case "type":
+			e.Type, err = choice[Type](p, "type", typeNames, value)
+		case "op":
+			e.Op, err = choice[Op](p, "operation", opNames, value)
+		case "until", "due":
+			e.HasUntil, e.Until = true, UntilRelease
+			if string(value) != `"release"` {
+				e.Until, err = nanoseconds(value)
+			}
+		case "hold":
+			e.Hold, err = p.holdID(value)
+		case "sold":
+			has.sold = true
+			e.Sold, err = truth(value)
+		case "left":
+			has.left = true
+			e.Left, err = whole(value)
+		default:
+			err = p.detail(name, value, &detail)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if detail != (Detail{}) {
+		if e.Detail = p.details[detail]; e.Detail == nil {
+			e.Detail = new(detail)
+			p.details[detail] = e.Detail
+		}
+	}
+	return complete(e, has)
+}
+
+// detail reads a field of Detail, and passes over fields that other programs add.
+func (p *parser) detail(name []byte, value jsontext.Value, d *Detail) (err error) {
+	switch string(name) {
+	case "name":
+		d.Name, err = p.label(value)
+	case "server":
+		d.Server, err = p.label(value)
+	case "node":
+		d.Node, err = p.label(value)
+	case "step":
+		d.Step, err = p.label(value)
+	case "note":
+		d.Note, err = p.label(value)
+	case "for":
+		d.For, err = nanoseconds(value)
+	case "absent":
+		d.Absent, err = truth(value)
+	}
+	return err
+}
+
+func complete(e *Event, has present) error {
+	var missing string
+	switch {
+	case !has.t:
+		missing = "t"
+	case e.Type == 0:
+		missing = "type"
+	case e.Op == 0:
+		missing = "op"
+	case e.Worker == "" && e.Op <= Crash:
+		missing = "worker"
+	case e.Key == "" && (e.Op <= Release || e.Op == Audit):
+		missing = "key"
+	case e.Op == Deduct && e.Type == OK && !has.sold:
+		missing = "sold"
+	case e.needsLeft() && !has.left:
+		missing = "left"
+	case e.Op == Renew && e.Type == OK && !e.HasUntil:
+		missing = "until"
+	default:
+		return nil
+	}
+	return fmt.Errorf("the event lacks %q", missing)
+}
+
+func (p *parser) text(value jsontext.Value) (string, error) {
+	if value.Kind() != '"' {
+		return "", wrongValue("a string", value)
+	}
+	if known, ok := p.names[string(value)]; ok {
+		return known, nil
+	}
+	p.scratch = unquote(p.scratch[:0], value)
+	text := string(p.scratch)
+	p.names[string(value)] = text
+	return text, nil
+}
+
+// label reads a name, which other programs may write as a number.
+func (p *parser) label(value jsontext.Value) (string, error) {
+	if value.Kind() == '0' {
+		return p.text(jsontext.Value(`"` + string(value) + `"`))
+	}
+	return p.text(value)
+}
+
+// holdID reads a number or a string. Only equality matters, so whatever is not
+// a positive number is hashed to a negative one.
+func (p *parser) holdID(value jsontext.Value) (int64, error) {
+	if kind := value.Kind(); kind != '0' && kind != '"' {
+		return 0, wrongValue("a number or a string", value)
+	}
+	id := bytes.Trim(value, `"`)
+	if n, ok := words.ParseWhole(string(id)); ok && n > 0 {
+		return n, nil
+	}
+	hash := fnv.New64a()
+	hash.Write(id)
+	return int64(hash.Sum64() | 1<<63), nil
+}
+
+func choice[E ~uint8](p *parser, what string, names []string, value jsontext.Value) (E, error) {
+	name, err := p.text(value)
+	if err != nil {
+		return 0, err
+	}
+	i := slices.Index(names, name)
+	if i < 0 {
+		return 0, words.Unknown(what, name, names)
+	}
+	return E(i + 1), nil
+}
+
+func whole(value jsontext.Value) (int64, error) {
+	n, ok := words.ParseWhole(string(value))
+	if !ok || n <= -maxMagnitude || n >= maxMagnitude {
+		return 0, wrongValue("a whole number below 2^62", value)
+	}
+	return n, nil
+}
+
+func nanoseconds(value jsontext.Value) (time.Duration, error) {
+	n, err := whole(value)
+	if err != nil {
+		return 0, wrongValue("whole nanoseconds below 2^62", value)
+	}
+	return time.Duration(n), nil
+}
+
+func truth(value jsontext.Value) (bool, error) {
+	if kind := value.Kind(); kind != 't' && kind != 'f' {
+		return false, wrongValue("true or false", value)
+	}
+	return value.Kind() == 't', nil
+}
+
+func wrongValue(want string, value jsontext.Value) error {
+	return fmt.Errorf("want %s, not %s", want, words.Printable(words.Clip(string(value), 40)))
+}

@@ -1,0 +1,73 @@
+package strategies
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Deduct sells one item if any is left. An error means that the sale may or may
+// not have happened, unless it wraps ErrNotSold or ErrBusy.
+type Deduct func(ctx context.Context, order Order) (Sale, error)
+
+// Order is one buyer's request to the store.
+type Order struct {
+	Store *redis.Client
+	// Key holds the stock, as a decimal number. Further keys should start with it.
+	Key string
+	// ID is unique to this request.
+	ID string
+	// Lock is the lock that is held, if the strategy has one.
+	Lock Lock
+	// Wait and Backoff are for a deduction that retries by itself.
+	Wait    time.Duration
+	Backoff Backoff
+	// Work is the service's own logic. Call it before each write, with the stock
+	// that was read, or Unread. Its error wraps ErrNotSold.
+	Work func(stock int64) error
+}
+
+// Unread is what a deduction that does not read the stock passes to Order.Work.
+const Unread = -1
+
+// Sale is the answer to a buyer. The zero value is "sold out".
+type Sale struct {
+	Sold bool
+	// Left is the stock that the sale left behind.
+	Left int64
+}
+
+// ErrNotSold marks an error after which the stock is certainly unchanged.
+var ErrNotSold = errors.New("nothing was sold")
+
+// GetSet is the classic deduction, which is right only under a perfect lock:
+// GET the stock, work, and SET it one lower.
+func GetSet(ctx context.Context, order Order) (Sale, error) {
+	stock, err := order.Store.Get(ctx, order.Key).Int64()
+	return finishSale(order, stock, err, func(left int64) error {
+		return order.Store.Set(ctx, order.Key, left, 0).Err()
+	})
+}
+
+// finishSale is what follows the read in every read-work-write deduction.
+func finishSale(order Order, stock int64, readErr error, write func(left int64) error) (Sale, error) {
+	if readErr != nil {
+		return Sale{}, fmt.Errorf("%w: %w", ErrNotSold, readErr)
+	}
+	if err := order.Work(stock); err != nil || stock <= 0 {
+		return Sale{}, err
+	}
+	if err := write(stock - 1); err != nil {
+		return Sale{}, err
+	}
+	return Sale{Sold: true, Left: stock - 1}, nil
+}
+
+// receiptTTL is how long the store remembers a sale, so that a resent or late
+// write gets the first answer again. It must outlast every such delay.
+const receiptTTL = 24 * time.Hour
+
+func (o Order) receiptKey() string { return o.Key + ":receipt:" + o.ID }

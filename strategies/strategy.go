@@ -1,0 +1,122 @@
+// Package strategies holds the contract that a lock implements, and the
+// catalogue of locks that lockbench ships.
+//
+// A strategy is ordinary Go: it takes go-redis clients and a context, and calls
+// package time directly. Faults strike it from outside.
+package strategies
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Strategy is one way to keep concurrent deductions from corrupting the stock.
+type Strategy struct {
+	// Name is what users type after --strategy.
+	Name string
+	// Summary says in a line how it works.
+	Summary string
+	// Flaw says why it is not for production. It is empty for a sound strategy.
+	Flaw string
+	// Kind selects the duties that a search holds it to.
+	Kind Kind
+	// Nodes is the number of lock nodes that it needs. A scenario may change it
+	// when it is above one.
+	Nodes int
+	// NeedsOneOf lists Redis commands of which a server must know at least one.
+	NeedsOneOf []string
+	// NewLocker makes the locker that the workers of one application server
+	// share. It is nil for a strategy with no lock.
+	NewLocker func(Config) Locker
+	// Deduct sells one item. Nil means GetSet.
+	Deduct Deduct
+}
+
+// Kind is the family of guarantees that a strategy claims.
+type Kind string
+
+// The kinds.
+const (
+	Fixed    Kind = "fixed"     // a lease that is never renewed
+	Renewing Kind = "renewing"  // a lease that is renewed while it is held
+	Fenced   Kind = "fenced"    // a lease whose stale holders the store refuses
+	LockFree Kind = "lock-free" // no lock at all
+)
+
+// Kinds lists every kind.
+var Kinds = []Kind{Fixed, Renewing, Fenced, LockFree}
+
+// Config is what an application server gives its locker.
+type Config struct {
+	// Nodes holds one client for each lock node.
+	Nodes []*redis.Client
+	// TTL is the lease to ask for, in whole milliseconds.
+	TTL time.Duration
+	// Backoff is the retry policy that all strategies in a comparison share.
+	Backoff Backoff
+}
+
+// Locker acquires a lock. It returns ErrBusy when the claim's wait runs out.
+// Workers call it concurrently.
+type Locker func(ctx context.Context, claim Claim) (Lock, error)
+
+// Claim is one request for a lock.
+type Claim struct {
+	// Key is the Redis key of the lock. Further keys should start with it.
+	Key string
+	// Wait is how long to keep trying: zero for one attempt, or Forever.
+	Wait time.Duration
+	// Worker is the caller's number on its server, from 1, like a thread's id.
+	Worker int
+	// Request is unique to the buyer's request, across all servers.
+	Request string
+	// Renewed reports a new Until after each successful renewal. It is never
+	// nil, and may be called from any goroutine.
+	Renewed func(until time.Time)
+}
+
+// Forever is the Wait of a caller that never gives up.
+const Forever = time.Duration(math.MaxInt64)
+
+// Lock is a held lock.
+type Lock struct {
+	// Until is when the promise of exclusion ends: the time just before the
+	// winning attempt was sent, plus the TTL. It is NoExpiry for a lock that
+	// lasts until its release, and zero for a lock that promises nothing.
+	Until time.Time
+	// Release gives the lock up. It is called once.
+	Release func(ctx context.Context) error
+	// Token is a fencing token, or zero.
+	Token int64
+	// Refused tells a fencing locker that the store has already seen this token.
+	Refused func(fence int64)
+}
+
+// NoExpiry is the Until of a lock that lasts until it is released.
+var NoExpiry = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+var (
+	// ErrBusy means that the wait ran out while others held the lock.
+	ErrBusy = errors.New("the lock is busy")
+	// ErrNotHeld means that a release or a renewal found the lock gone, or another's.
+	ErrNotHeld = errors.New("the lock is no longer held")
+)
+
+// WithLock runs fn under a lock and always releases it, even when fn panics or
+// ctx is cancelled. It returns the error of the acquire or of fn: a failed
+// release does not undo what fn did, and is left to the lock's expiry.
+func WithLock(ctx context.Context, acquire Locker, claim Claim, fn func(Lock) error) error {
+	if claim.Renewed == nil {
+		claim.Renewed = func(time.Time) {}
+	}
+	lock, err := acquire(ctx, claim)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = lock.Release(context.WithoutCancel(ctx)) }()
+	return fn(lock)
+}
