@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -103,6 +104,16 @@ func (e *Event) Info() Detail {
 		return Detail{}
 	}
 	return *e.Detail
+}
+
+// Strikes reports whether a fault's victim is worker, or its server. A fault
+// that names a server strikes all of its workers, whose names start with the
+// server's and a dot. One that names only nodes strikes no worker.
+func (e *Event) Strikes(worker string) bool {
+	if server := e.Info().Server; server != "" {
+		return strings.HasPrefix(worker, server+".")
+	}
+	return e.Worker == worker
 }
 
 // Type says whether an event starts an operation, or how it ends one.

@@ -1,0 +1,176 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing/synctest"
+	"time"
+
+	"github.com/lockbench/lockbench/workload"
+)
+
+// heartbeat counts the scheduler's steps, for the watchdog outside the bubble.
+var heartbeat atomic.Uint64
+
+// scheduler makes a bubble deterministic.
+//
+// Goroutines that wake at the same virtual instant run in any order, or at once.
+// So the scheduler wakes one at a time and waits until all are blocked again.
+// That one has the turn. A goroutine that woke by itself, from a timer or a
+// channel, must queue for its turn before it does anything that others could
+// observe, and the queue is sorted.
+type scheduler struct {
+	// mu guards the whole simulation. Nothing sleeps while holding it.
+	mu    sync.Mutex
+	start time.Time
+	// now is the instant of the latest step. It is the present for whoever has the turn.
+	now    time.Duration
+	agenda agenda
+	serial uint64
+	turn   actor
+	over   bool
+
+	// kick ends the scheduler's sleep when queued or stirred has grown.
+	kick     chan struct{}
+	sleeping bool
+	queued   []*waiter
+	stirred  []*conn
+	spare    []*waiter
+}
+
+// actor is a worker with the goroutines that it started. Its worker is nil for
+// the rest of a server's goroutines.
+type actor struct {
+	server *server
+	worker *workload.Worker
+}
+
+type waiter struct {
+	actor
+	node workload.NodeID
+	wake chan struct{}
+	// resume gives it the turn.
+	resume func()
+}
+
+// Now implements the clocks of the director and the nodes.
+func (s *scheduler) Now() time.Duration { return s.now }
+
+// After implements the clocks of the director and the nodes.
+func (s *scheduler) After(d time.Duration, do func()) { s.schedule(s.now+d, nil, do) }
+
+// schedule adds a step. One with an owner waits while that server is paused, and
+// is dropped if it has died.
+func (s *scheduler) schedule(at time.Duration, owner *server, do func()) {
+	s.serial++
+	s.agenda.push(step{at, s.serial, owner, do})
+}
+
+// loop takes steps until the run is over. It is called with mu held.
+func (s *scheduler) loop() {
+	timer := time.NewTimer(time.Hour)
+	defer timer.Stop()
+	for !s.over {
+		s.mu.Unlock()
+		synctest.Wait()
+		s.mu.Lock()
+		heartbeat.Add(1)
+		s.now, s.turn = time.Since(s.start), actor{}
+		s.admit()
+		if s.over {
+			return
+		} else if wait := s.agenda[0].at - s.now; wait > 0 {
+			s.sleep(timer, wait)
+		} else if next := s.agenda.pop(); next.owner == nil || next.owner.running(s.now) {
+			next.do()
+		} else if !next.owner.dead {
+			s.schedule(next.owner.pausedUntil, next.owner, next.do)
+		}
+	}
+}
+
+func (s *scheduler) sleep(timer *time.Timer, d time.Duration) {
+	s.sleeping = true
+	s.mu.Unlock()
+	timer.Reset(d)
+	select {
+	case <-timer.C:
+	case <-s.kick:
+	}
+	s.mu.Lock()
+	s.sleeping = false
+}
+
+func (s *scheduler) nudge() {
+	if s.sleeping {
+		signal(s.kick)
+	}
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// admit takes in, in a fixed order, what goroutines have done since the last step.
+func (s *scheduler) admit() {
+	slices.SortStableFunc(s.queued, func(a, b *waiter) int {
+		return cmp.Or(cmp.Compare(a.server.id, b.server.id), a.number()-b.number(), cmp.Compare(a.node, b.node))
+	})
+	for _, w := range s.queued {
+		s.schedule(s.now, w.server, w.resume)
+	}
+	s.queued = s.queued[:0]
+
+	slices.SortFunc(s.stirred, func(a, b *conn) int {
+		return cmp.Or(cmp.Compare(a.server.id, b.server.id), cmp.Compare(a.tap.Node, b.tap.Node), a.number-b.number)
+	})
+	for _, c := range s.stirred {
+		c.attend()
+	}
+	s.stirred = s.stirred[:0]
+}
+
+func (a actor) number() int {
+	if a.worker == nil {
+		return 0
+	}
+	return a.worker.ID.Number
+}
+
+// awaitTurn returns when it is the actor's turn and its server is running, or
+// reports false when the run is over. It is called with mu held.
+func (s *scheduler) awaitTurn(a actor, node workload.NodeID) bool {
+	if s.turn == a && a.server.running(s.now) || s.over {
+		return !s.over
+	}
+	w := s.newWaiter(a, node)
+	s.queued = append(s.queued, w)
+	s.nudge()
+	a.server.blocked[w] = struct{}{}
+	s.mu.Unlock()
+	<-w.wake
+	s.mu.Lock()
+	delete(a.server.blocked, w)
+	s.spare = append(s.spare, w)
+	return !s.over
+}
+
+func (s *scheduler) newWaiter(a actor, node workload.NodeID) *waiter {
+	var w *waiter
+	if last := len(s.spare) - 1; last >= 0 {
+		w, s.spare = s.spare[last], s.spare[:last]
+	} else {
+		w = &waiter{wake: make(chan struct{}, 1)}
+		w.resume = func() {
+			s.turn = w.actor
+			signal(w.wake)
+		}
+	}
+	w.actor, w.node = a, node
+	return w
+}

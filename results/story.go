@@ -1,0 +1,97 @@
+package results
+
+import (
+	"time"
+
+	"github.com/lockbench/lockbench/checker"
+)
+
+// Story is the part of one run that matters: the workers and the seconds around
+// its violations, or around its first faults if nothing broke. It is about one key.
+type Story struct {
+	Seed int64 `json:"seed"`
+	// Replay is the command that makes the run again.
+	Replay string `json:"replay,omitempty"`
+	Key    string `json:"key"`
+	// Caption says in a sentence what broke, or that nothing did.
+	Caption  string   `json:"caption"`
+	Lines    []Line   `json:"lines"`
+	Timeline Timeline `json:"timeline"`
+}
+
+// Line is one sentence of a story. Who is its subject: a worker, a server or a node.
+type Line struct {
+	At   time.Duration `json:"at_ns"`
+	Who  string        `json:"who,omitempty"`
+	Text string        `json:"text"`
+	// Broke is set on the line at which a property broke. Its Text is the witness.
+	Broke checker.Property `json:"broke,omitempty"`
+}
+
+// Timeline is a story as spans of time, all cut to lie between From and To.
+type Timeline struct {
+	From  time.Duration `json:"from_ns"`
+	To    time.Duration `json:"to_ns"`
+	Lanes []Lane        `json:"lanes"`
+	// Node is the lock node that Owners describes. It is empty when the history
+	// does not say what Redis held, and Owners shows the locks' promises instead.
+	Node   string      `json:"node,omitempty"`
+	Owners []Ownership `json:"owners,omitempty"`
+	// Stock holds the value at From, and then what each sale left.
+	Stock []Level `json:"stock,omitempty"`
+	Marks []Mark  `json:"marks,omitempty"`
+}
+
+// Lane is what one worker did. A Frozen or Dead span lies over the others.
+type Lane struct {
+	Worker string `json:"worker"`
+	Spans  []Span `json:"spans"`
+}
+
+// Span is a stretch of a lane.
+type Span struct {
+	From  time.Duration `json:"from_ns"`
+	To    time.Duration `json:"to_ns"`
+	State State         `json:"state"`
+}
+
+// State is what a worker is doing.
+type State string
+
+// The states.
+const (
+	Waiting State = "waiting"
+	Holding State = "holding"
+	Working State = "working" // on a request, under a strategy with no lock
+	Frozen  State = "frozen"
+	Dead    State = "dead"
+)
+
+// Ownership is a stretch in which a lock's key existed in Redis.
+type Ownership struct {
+	// Worker set the key. It may have no lane.
+	Worker   string          `json:"worker"`
+	From     time.Duration   `json:"from_ns"`
+	To       time.Duration   `json:"to_ns"`
+	Renewals []time.Duration `json:"renewals_ns,omitempty"`
+	// End is "delete", "expire" or "lost", or empty if the key outlasts the timeline.
+	End string `json:"end,omitempty"`
+	// EndedBy is the worker that deleted the key.
+	EndedBy string `json:"ended_by,omitempty"`
+}
+
+// Level is the stock from a moment on.
+type Level struct {
+	At   time.Duration `json:"at_ns"`
+	Left int64         `json:"left"`
+}
+
+// Mark is a moment to point at: a violation if Broke is set, and otherwise a fault.
+type Mark struct {
+	At time.Duration `json:"at_ns"`
+	// Who is a worker, a server or a node.
+	Who string `json:"who,omitempty"`
+	// Fault is the fault's name, such as "pause".
+	Fault string           `json:"fault,omitempty"`
+	Broke checker.Property `json:"broke,omitempty"`
+}

@@ -1,0 +1,12 @@
+summary: A release executes, its reply is lost, and the client resends it into the next hold.
+faults:
+  # The first release would only load its script, so the second is struck.
+  - do: lose-reply
+    step: release
+    command: 1
+    nth: 2
+  # The next holder is still inside when a stale release lands, but keeps to its TTL.
+  - do: slow-work
+    step: after-read
+    follow: true
+    for: 0.8*ttl

@@ -1,0 +1,3 @@
+summary: No faults, but a short wait runs out. A buyer without the lock must stay out.
+wait: 100ms
+work: 50ms
