@@ -2,9 +2,11 @@
 package checker
 
 import (
+	"slices"
 	"time"
 
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/words"
 )
 
 // Property is something that a run can keep or break.
@@ -23,6 +25,14 @@ var Properties = []Property{Exclusion, Lease, Stock, Progress}
 
 // ByImportance lists the properties from the one that matters most to a shop.
 var ByImportance = []Property{Stock, Progress, Lease, Exclusion}
+
+// PropertyNamed returns a property, or an error that suggests the nearest name.
+func PropertyNamed(name string) (Property, error) {
+	if !slices.Contains(Properties, Property(name)) {
+		return "", words.Unknown("property", name, Properties)
+	}
+	return Property(name), nil
+}
 
 // Verdict is the answer for one property.
 type Verdict string

@@ -41,7 +41,7 @@ func (l *ledger) leaseWitness(c *clash) *Witness {
 			continue
 		}
 		if change := e.Info(); change.Name == history.KeyDelete && e.Worker != w.Workers[0] {
-			w.Sentence += fmt.Sprintf(", after %s deleted the key", e.Worker)
+			w.Sentence += fmt.Sprintf(", after a DEL from %s removed %s's key", e.Worker, w.Workers[0])
 			if !slices.Contains(w.Workers, e.Worker) {
 				w.Workers = append(w.Workers, e.Worker)
 			}

@@ -25,6 +25,9 @@ type Cell struct {
 	Notes []string `json:"notes,omitempty"`
 	// Story tells the broken run with the lowest seed, or the run that was replayed.
 	Story *Story `json:"story,omitempty"`
+	// Bench is set by the bench command, and Search by the search command.
+	Bench  *Bench  `json:"bench,omitempty"`
+	Search *Search `json:"search,omitempty"`
 }
 
 // Properties holds a cell's four verdicts.
@@ -49,7 +52,7 @@ type Property struct {
 	Seed    int64            `json:"seed"`
 	Reason  string           `json:"reason,omitempty"`
 	Witness *checker.Witness `json:"witness,omitempty"`
-	// Replay is the command that makes that run again, if it broke or is unknown.
+	// Replay is the command that makes that run again, if there is one.
 	Replay string `json:"replay,omitempty"`
 }
 

@@ -27,10 +27,17 @@ type Results struct {
 	Runs int   `json:"runs"`
 	// Shard is set on one part of the work.
 	Shard *Shard `json:"shard,omitempty"`
+	// Interrupted says that the command was stopped, and only finished cells are here.
+	Interrupted bool `json:"interrupted,omitempty"`
+
+	// Machine is set when the runs were made on real servers.
+	Machine *Machine `json:"machine,omitempty"`
 
 	Strategies []Strategy `json:"strategies,omitempty"`
 	Scenarios  []Scenario `json:"scenarios,omitempty"`
 	Cells      []Cell     `json:"cells"`
+	// Gate is set when the command had --require or --baseline.
+	Gate *Gate `json:"gate,omitempty"`
 }
 
 // Strategy describes a strategy that has cells.

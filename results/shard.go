@@ -40,6 +40,14 @@ func (s *Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) 
 // shard has all the work.
 func (s *Shard) Has(n int) bool { return s == nil || n%s.Count == s.Index-1 }
 
+// Share is how many of the first total pieces of work the shard has.
+func (s *Shard) Share(total int) int {
+	if s == nil {
+		return total
+	}
+	return (total + s.Count - s.Index) / s.Count
+}
+
 // Part is results with the name of their file.
 type Part struct {
 	File string
@@ -57,6 +65,9 @@ func Merge(parts []Part) (*Results, error) {
 	for _, part := range parts {
 		if part.Shard == nil || !part.Shard.valid() {
 			return nil, fmt.Errorf("%s is not a shard: only the parts of one command, made with --shard, can be merged", part.File)
+		}
+		if part.Interrupted {
+			return nil, fmt.Errorf("%s was interrupted: run shard %s again", part.File, part.Shard)
 		}
 		if what := part.differenceFrom(first.Results); what != "" {
 			return nil, fmt.Errorf("%s and %s are not shards of the same command: they differ in %s", first.File, part.File, what)

@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"fmt"
 	"os"
+	"os/signal"
 	"runtime/debug"
 	"slices"
 	"testing"
@@ -45,7 +46,8 @@ func ServeIfChild(registry strategies.Registry) {
 // Serve answers its parent's jobs, and exits the process when there are no more.
 func Serve(t *testing.T, registry strategies.Registry) {
 	out := bufio.NewWriter(os.Stdout)
-	os.Stdout = os.Stderr // A lock may print.
+	os.Stdout = os.Stderr       // A lock may print.
+	signal.Ignore(os.Interrupt) // The parent decides what Ctrl-C means.
 	// The live heap is small, so the default would collect during every run.
 	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(2 << 30)

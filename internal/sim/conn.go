@@ -106,7 +106,7 @@ func (c *conn) Close() error {
 	defer w.mu.Unlock()
 	if !c.closed {
 		c.closed = true
-		signal(c.wake)
+		notify(c.wake)
 		c.stir()
 		if c.call != nil {
 			c.call.Dropped()
@@ -137,7 +137,7 @@ var loopback = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 6379}
 func (c *conn) rouse() {
 	if c.reading {
 		c.server.world.turn = c.server.actorOf(c.call)
-		signal(c.wake)
+		notify(c.wake)
 	}
 }
 

@@ -159,11 +159,11 @@ func (w *world) play(trace bool, expectedEvents int, into *Recording) {
 func (w *world) release() {
 	for _, s := range w.lives {
 		for waiter := range s.blocked {
-			signal(waiter.wake)
+			notify(waiter.wake)
 		}
 		for c := range s.conns {
 			c.closed = true
-			signal(c.wake)
+			notify(c.wake)
 		}
 	}
 }

@@ -105,11 +105,11 @@ func (s *scheduler) sleep(timer *time.Timer, d time.Duration) {
 
 func (s *scheduler) nudge() {
 	if s.sleeping {
-		signal(s.kick)
+		notify(s.kick)
 	}
 }
 
-func signal(c chan struct{}) {
+func notify(c chan struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:
@@ -168,7 +168,7 @@ func (s *scheduler) newWaiter(a actor, node workload.NodeID) *waiter {
 		w = &waiter{wake: make(chan struct{}, 1)}
 		w.resume = func() {
 			s.turn = w.actor
-			signal(w.wake)
+			notify(w.wake)
 		}
 	}
 	w.actor, w.node = a, node

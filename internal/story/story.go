@@ -96,7 +96,7 @@ func (f *focus) widen() {
 		start := slices.IndexFunc(events, func(e *history.Event) bool { return e.Op == history.Acquire && e.Type == history.OK })
 		from = min(from, events[max(0, start)].T)
 		// A request that goes on for long after the violation is cut short.
-		if last := events[len(events)-1].T; last-f.to <= max(f.to-f.from, time.Second) {
+		if last := events[len(events)-1].T; events[max(0, start)].T <= f.to && last-f.to <= max(f.to-f.from, time.Second) {
 			to = max(to, last)
 		}
 	})
@@ -124,7 +124,10 @@ func (f *focus) eachRequest(visit func([]*history.Event)) {
 	open := make([][]*history.Event, len(f.workers))
 	finish := func(worker int, end time.Duration) {
 		events := open[worker]
-		if open[worker] = nil; events != nil && slices.ContainsFunc(f.moments, func(t time.Duration) bool { return events[0].T <= t && t <= end }) {
+		open[worker] = nil
+		// A request that starts at the very instant of a moment merely follows it.
+		during := func(t time.Duration) bool { return t <= end && (events[0].T < t || events[0].T == t && t == f.from) }
+		if events != nil && slices.ContainsFunc(f.moments, during) {
 			visit(events)
 		}
 	}

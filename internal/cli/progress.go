@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/results"
+)
+
+// progress draws a bar while standard error is a terminal, and times the work.
+type progress struct {
+	app   *app
+	bar   *progressbar.ProgressBar
+	start time.Time
+	steps int
+}
+
+func (a *app) progress(runs int) *progress {
+	p := &progress{app: a, start: time.Now()}
+	if file, ok := a.stderr.(*os.File); ok && runs > 1 && term.IsTerminal(int(file.Fd())) {
+		p.bar = progressbar.NewOptions(runs,
+			progressbar.OptionSetWriter(file), progressbar.OptionSetDescription("runs"), progressbar.OptionShowCount(),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	}
+	return p
+}
+
+func (p *progress) step() {
+	if p.steps++; p.bar != nil {
+		_ = p.bar.Add(1)
+	}
+}
+
+// finish clears the bar, and says how much simulated time the runs covered.
+func (p *progress) finish(r *results.Results) {
+	if p.bar != nil {
+		_ = p.bar.Finish()
+	}
+	var simulated time.Duration
+	for _, c := range r.Cells {
+		if c.Simulated {
+			simulated += c.Elapsed
+		}
+	}
+	if wall := time.Since(p.start); simulated > 0 && p.steps > 1 {
+		p.app.note("%s covered %s of simulated time in %s (%sx).",
+			words.Count(p.steps, "run"), words.Duration(simulated), words.Duration(wall), words.Number(int64(simulated/wall)))
+	}
+}

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockbench/lockbench/internal/engine"
+	"github.com/lockbench/lockbench/workload"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var (
+		what  selection
+		runs  runsFlag
+		shard shardFlag
+		where engineFlags
+		out   output
+		gate  gate
+	)
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Compare strategies under faults, and show which oversell",
+		Long: `Run each strategy in each scenario on a range of seeds, print the verdicts, and write the
+results and their report. Some strategies are flawed on purpose, so a broken verdict alone does
+not fail the command: use --require or --baseline for that.`,
+		Example: `  lockbench run
+  lockbench run --strategy all --scenario all
+  lockbench run --strategy token-lua,watchdog --scenario slow-work --set ttl=20s
+  lockbench run --strategy fenced --scenario chaos --runs 1000 --require stock,progress`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			m, err := what.matrix("run", a.registry)
+			if err != nil {
+				return err
+			}
+			m.Shard, m.Tell = shard.Shard, engine.TellIfBroken
+			if m.Runs, err = runs.value(); err != nil {
+				return err
+			}
+			if err := gate.prepare(m.Shard); err != nil {
+				return err
+			}
+			if err := out.prepare(resultsFile); err != nil {
+				return err
+			}
+			r, err := a.runMatrix(cmd.Context(), m, &where, &out)
+			if err != nil {
+				return err
+			}
+			return gate.conclude(r, out.deliver)
+		},
+	}
+	what.registerStrategy(cmd, a, slices.Concat(defaultStrategies, a.extra))
+	what.registerScenario(cmd, workload.Core)
+	runs.register(cmd, 20)
+	shard.register(cmd)
+	where.register(cmd)
+	out.register(cmd, a, defaultOut)
+	gate.register(cmd)
+	return cmd
+}

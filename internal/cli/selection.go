@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockbench/lockbench/internal/suite"
+	"github.com/lockbench/lockbench/results"
+	"github.com/lockbench/lockbench/strategies"
+	"github.com/lockbench/lockbench/workload"
+)
+
+// defaultStrategies show both the common failures and their cures.
+var defaultStrategies = []string{
+	"none", "local", "setnx", "set-nx-ex", "finally-del", "token-lua", "watchdog", "redisson", "redsync", "fenced", "atomic",
+}
+
+const (
+	maxRuns = 10_000_000
+	maxSeed = 1 << 53 // JSON readers keep integers up to here exact.
+)
+
+// selection holds the flags that say what to run.
+type selection struct {
+	strategies, scenarios, settings []string
+	seed                            int64
+}
+
+func (s *selection) registerStrategy(cmd *cobra.Command, a *app, defaults []string) {
+	cmd.Flags().StringSliceVar(&s.strategies, "strategy", defaults, "`names` from \"lockbench list\", or all")
+	cmd.Flags().Int64Var(&s.seed, "seed", 1, "the first seed")
+	complete(cmd, "strategy", append(a.registry.Names(), "all"))
+}
+
+func (s *selection) registerScenario(cmd *cobra.Command, defaults []string) {
+	cmd.Flags().StringSliceVar(&s.scenarios, "scenario", defaults, "`names` from \"lockbench list\", paths of YAML files, or all")
+	cmd.Flags().StringArrayVar(&s.settings, "set", nil, "override a scenario's `field=value`, such as ttl=2s; may repeat")
+	_ = cmd.RegisterFlagCompletionFunc("scenario", cobra.FixedCompletions(append(slices.Clone(workload.Builtin), "all"), cobra.ShellCompDirectiveDefault))
+}
+
+func complete(cmd *cobra.Command, flag string, choices []string) {
+	// The only error is an unknown flag, which the completion test would show.
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// expand replaces "all", and drops blanks and repeats.
+func expand(flag string, names, all []string) ([]string, error) {
+	var expanded []string
+	for _, name := range names {
+		more := []string{strings.TrimSpace(name)}
+		if more[0] == "all" {
+			more = all
+		}
+		for _, name := range more {
+			if name != "" && !slices.Contains(expanded, name) {
+				expanded = append(expanded, name)
+			}
+		}
+	}
+	if len(expanded) == 0 {
+		return nil, fmt.Errorf("--%s needs at least one name: \"lockbench list\" shows them", flag)
+	}
+	return expanded, nil
+}
+
+func (s *selection) chosenStrategies(registry strategies.Registry) ([]strategies.Strategy, error) {
+	if s.seed < 0 || s.seed > maxSeed {
+		return nil, fmt.Errorf("--seed must be from 0 to %d, not %d", int64(maxSeed), s.seed)
+	}
+	names, err := expand("strategy", s.strategies, registry.Names())
+	if err != nil {
+		return nil, err
+	}
+	chosen := make([]strategies.Strategy, len(names))
+	for i, name := range names {
+		if chosen[i], err = registry.Find(name); err != nil {
+			return nil, err
+		}
+	}
+	return chosen, nil
+}
+
+func (s *selection) parsedSettings() ([]workload.Setting, error) {
+	settings := make([]workload.Setting, len(s.settings))
+	for i, text := range s.settings {
+		var err error
+		if settings[i], err = workload.ParseSetting(text); err != nil {
+			return nil, fmt.Errorf("--set: %w", err)
+		}
+	}
+	return settings, nil
+}
+
+func (s *selection) variants() ([]suite.Variant, error) {
+	settings, err := s.parsedSettings()
+	if err != nil {
+		return nil, err
+	}
+	sources, err := expand("scenario", s.scenarios, workload.Builtin)
+	if err != nil {
+		return nil, err
+	}
+	return suite.LoadVariants(sources, settings)
+}
+
+// matrix returns one run of each chosen strategy in each chosen scenario.
+func (s *selection) matrix(command string, registry strategies.Registry) (*suite.Matrix, error) {
+	chosen, err := s.chosenStrategies(registry)
+	if err != nil {
+		return nil, err
+	}
+	variants, err := s.variants()
+	return &suite.Matrix{Command: command, Strategies: chosen, Variants: variants, Seed: s.seed, Runs: 1}, err
+}
+
+// runsFlag is --runs.
+type runsFlag int
+
+func (r *runsFlag) register(cmd *cobra.Command, fallback int) {
+	cmd.Flags().IntVar((*int)(r), "runs", fallback, "the runs in each cell, each with the next seed")
+}
+
+func (r runsFlag) value() (int, error) {
+	if r < 1 || r > maxRuns {
+		return 0, fmt.Errorf("--runs must be from 1 to %d, not %d", maxRuns, r)
+	}
+	return int(r), nil
+}
+
+// shardFlag is --shard.
+type shardFlag struct{ *results.Shard }
+
+func (s *shardFlag) register(cmd *cobra.Command) {
+	cmd.Flags().Func("shard", "do part `I/N` of the work; \"lockbench report\" merges the parts", func(text string) (err error) {
+		s.Shard, err = results.ParseShard(text)
+		return err
+	})
+}
+
+// noArgs points a user who typed a bare name to the flag that takes it.
+func noArgs(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return errors.New("unexpected argument \"" + args[0] + "\": names go after --strategy and --scenario, separated by commas")
+	}
+	return nil
+}
