@@ -3,10 +3,10 @@ package report
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/report/internal/digest"
 	"github.com/lockbench/lockbench/results"
 )
 
@@ -53,7 +53,7 @@ func (t *text) cell(c *results.Cell) {
 	if c.Requests() > 0 {
 		t.blank()
 		t.line("oversold %d, lost updates %d, vanished %d", c.Oversold, c.LostUpdates, c.Vanished)
-		t.paragraph("", costSentence(c))
+		t.paragraph("", digest.Cost(c))
 	}
 	for _, note := range c.Notes {
 		t.paragraph("Note: ", note+".")
@@ -66,20 +66,6 @@ func verdictWord(v checker.Verdict) string {
 		return "BROKEN"
 	}
 	return string(v)
-}
-
-func costSentence(c *results.Cell) string {
-	parts := []string{
-		"served " + words.Number(c.Served), "turned away " + words.Number(c.TurnedAway),
-		"longest stall " + words.Duration(c.LongestStall), "longest wait " + words.Duration(c.LongestWait),
-	}
-	if c.RoundTrips > 0 {
-		parts = append(parts, fmt.Sprintf("%.1f round trips per sale", c.RoundTripsPerSale()))
-	}
-	if c.ExpiredOnArrival > 0 {
-		parts = append(parts, words.Count(c.ExpiredOnArrival, "lock")+" expired on arrival")
-	}
-	return strings.Join(parts, ", ")
 }
 
 func (t *text) story(s *results.Story) {

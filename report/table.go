@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/report/internal/digest"
 	"github.com/lockbench/lockbench/results"
 )
 
 // layouts holds the commands whose results are not shown as a matrix.
-var layouts = map[string]func(*text, *results.Results){"replay": (*text).stories, "check": (*text).stories}
+var layouts = map[string]func(*text, *results.Results){"replay": (*text).stories, "check": (*text).stories, "sweep": (*text).sweep}
 
 // Table prints results for a person at a terminal, in the way that suits their command.
 func Table(w io.Writer, r *results.Results) error {
@@ -30,65 +30,37 @@ func Table(w io.Writer, r *results.Results) error {
 const maxExplained = 8
 
 func (t *text) matrix(r *results.Results) {
-	strategies, scenarios := r.StrategyNames(), r.ScenarioNames()
-	t.line("%s", headline(r))
+	g := digest.NewGrid(r)
+	t.line("%s", digest.Evidence(r))
 	t.blank()
-	rows := [][]string{append([]string{"strategy"}, scenarios...)}
-	for _, strategy := range strategies {
-		row := []string{strategy}
-		for _, scenario := range scenarios {
-			row = append(row, cellSummary(r.Cell(strategy, scenario)))
-		}
-		rows = append(rows, row)
-	}
-	t.table(1, rows)
+	t.table(1, matrixRows(g))
 	t.blank()
-	t.line("held: not broken in these runs    n/a: nothing to strike or check    +N: items oversold, at worst")
-	t.line("E: two workers inside   L: a lock stolen or lost   S: the stock is wrong   P: stuck for good")
-	if len(strategies) == 1 || len(scenarios) == 1 {
+	t.legend()
+	if len(g.Strategies) == 1 || len(g.Situations) == 1 {
 		t.blank()
 		t.costs(r)
 	}
+	t.blank()
+	t.paragraph("", g.Answer()+".")
 	t.example(r)
 	t.troubles(r)
 }
 
-// headline says how much evidence the verdicts rest on.
-func headline(r *results.Results) string {
-	line := fmt.Sprintf("Verdicts of %s in each cell, from seed %d", words.Count(r.Runs, "run"), r.Seed)
-	if r.Shard != nil {
-		line = fmt.Sprintf("Verdicts of shard %s of %s in each cell, from seed %d", r.Shard, words.Count(r.Runs, "run"), r.Seed)
+func matrixRows(g *digest.Grid) [][]string {
+	rows := [][]string{append([]string{"strategy"}, g.Situations...)}
+	for _, strategy := range g.Strategies {
+		row := []string{strategy}
+		for _, situation := range g.Situations {
+			row = append(row, digest.Summary(g.At(strategy, situation)))
+		}
+		rows = append(rows, row)
 	}
-	if simulated(r) {
-		return line + ", in simulated time"
-	}
-	return line + ", on real servers"
+	return rows
 }
 
-func simulated(r *results.Results) bool {
-	return slices.ContainsFunc(r.Cells, func(c results.Cell) bool { return c.Simulated })
-}
-
-// initials abbreviates properties: "ELS".
-func initials(properties []checker.Property) string {
-	var letters string
-	for _, property := range properties {
-		letters += strings.ToUpper(string(property[:1]))
-	}
-	return letters
-}
-
-// cellSummary is a cell in a few characters: "held", or "BROKEN ES +3".
-func cellSummary(c *results.Cell) string {
-	switch {
-	case c == nil || c.Runs == 0:
-		return "-"
-	case c.Verdict() != checker.Broken:
-		return string(c.Verdict())
-	case c.Oversold > 0:
-		return fmt.Sprintf("BROKEN %s +%d", initials(c.With(checker.Broken)), c.Oversold)
-	}
-	return "BROKEN " + initials(c.With(checker.Broken))
+func (t *text) legend() {
+	t.line("%s", digest.VerdictKey)
+	t.line("%s", digest.LetterKey)
 }
 
 func (t *text) costs(r *results.Results) {
@@ -156,39 +128,31 @@ func (t *text) gate(g *results.Gate) {
 	}
 	t.blank()
 	if len(g.Failures) == 0 {
-		t.line("Passed: nothing went against %s.", demands(g))
+		t.line("Passed: nothing went against %s.", digest.Demands(g))
 		return
 	}
-	t.line("FAILED against %s:", demands(g))
-	for i, failure := range g.Failures {
+	t.line("FAILED against %s:", digest.Demands(g))
+	t.failures(g.Failures)
+}
+
+func (t *text) failures(failures []results.Failure) {
+	for i, failure := range failures {
 		t.paragraph("  ", failure.Cell+": "+failure.Problem)
-		if next := g.Failures[i+1:]; failure.Replay != "" && (len(next) == 0 || next[0].Replay != failure.Replay) {
+		if next := failures[i+1:]; failure.Replay != "" && (len(next) == 0 || next[0].Replay != failure.Replay) {
 			t.line("    %s", failure.Replay)
 		}
 	}
 }
 
-// demands names what a gate asked for.
-func demands(g *results.Gate) string {
-	var asked []string
-	if len(g.Required) > 0 {
-		asked = append(asked, "the requirement of "+words.List("and", g.Required...))
-	}
-	if g.Compared {
-		asked = append(asked, "the baseline")
-	}
-	return words.List("and", asked...)
-}
-
 // troubles explains unknown verdicts and passes on notes, once for each strategy.
 func (t *text) troubles(r *results.Results) {
 	type trouble struct{ strategy, text string }
-	var told []trouble
+	told := map[trouble]bool{}
 	tell := func(c *results.Cell, label, text string) {
-		if slices.Contains(told, trouble{c.Strategy, text}) {
+		if told[trouble{c.Strategy, text}] {
 			return
 		}
-		if told = append(told, trouble{c.Strategy, text}); len(told) == 1 {
+		if told[trouble{c.Strategy, text}] = true; len(told) == 1 {
 			t.blank()
 		}
 		if len(told) <= maxExplained {

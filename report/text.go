@@ -82,9 +82,17 @@ func (t *text) columns(rows [][]string, fixed, start, end int) {
 		}
 	}
 	_ = table.Render()
-	for line := range strings.Lines(out.String()) {
-		t.WriteString(strings.TrimRight(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "--"), " ") + "\n")
+	lines := strings.Split(strings.TrimSuffix(out.String(), "\n"), "\n")
+	widest := 0
+	for i := range lines {
+		if lines[i] = strings.TrimRight(lines[i], " "); i != 1 {
+			widest = max(widest, twwidth.Width(lines[i]))
+		}
 	}
+	if len(lines) > 1 {
+		lines[1] = strings.Repeat("-", widest) // The library's rule takes in the last column's padding.
+	}
+	t.WriteString(strings.Join(lines, "\n") + "\n")
 }
 
 func (t *text) flush(w io.Writer) error {

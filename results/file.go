@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -14,8 +15,13 @@ import (
 	"github.com/lockbench/lockbench/internal/words"
 )
 
-// MaxFileBytes is the limit on a results file.
-const MaxFileBytes = 256 << 20
+// The limits on a results file. MaxCells counts every place in the table of
+// strategies and situations, whether or not it has a cell.
+const (
+	MaxFileBytes = 256 << 20
+	MaxCells     = 20_000
+	maxParams    = 8
+)
 
 // Write writes r as JSON.
 func (r *Results) Write(w io.Writer) error {
@@ -48,12 +54,42 @@ func Decode(in io.Reader) (*Results, error) {
 	case err != nil:
 		return nil, err
 	}
-	return &r, r.validate()
+	if err := r.validate(); err != nil {
+		return nil, err
+	}
+	return &r, r.validateAxes()
+}
+
+// validateAxes checks that a sweep is a grid, which its reports walk in full.
+func (r *Results) validateAxes() error {
+	if r.Command != "sweep" {
+		return nil
+	}
+	first := r.Cells[0].Params
+	if len(first) < 1 || len(first) > 2 || len(first) == 2 && first[0].Field == first[1].Field {
+		return errors.New("the cells of a sweep need one or two different params")
+	}
+	for i, c := range r.Cells {
+		if !slices.EqualFunc(c.Params, first, func(a, b Param) bool { return a.Field == b.Field && a.Field != "" }) {
+			return fmt.Errorf("cell %d (%s): the cells of a sweep must all vary the same fields", i+1, words.Printable(c.Label()))
+		}
+	}
+	points := len(r.StrategyNames()) * len(r.ScenarioNames())
+	for _, axis := range r.Axes() {
+		points *= len(axis.Values)
+	}
+	if points > MaxCells {
+		return fmt.Errorf("the sweep has %s points, and the limit is %s", words.Number(points), words.Number(MaxCells))
+	}
+	return nil
 }
 
 func (r *Results) validate() error {
 	if len(r.Cells) == 0 {
 		return errors.New("the results have no cells")
+	}
+	if cells := len(r.StrategyNames()) * len(r.distinct((*Cell).Situation)); cells > MaxCells {
+		return fmt.Errorf("the results make a table of %s cells, and the limit is %s", words.Number(cells), words.Number(MaxCells))
 	}
 	seen := map[string]bool{}
 	for i := range r.Cells {
@@ -70,7 +106,9 @@ func (r *Results) validate() error {
 }
 
 func (c *Cell) validate(inShard bool) error {
-	if c.Runs == 0 && inShard {
+	if len(c.Params) > maxParams {
+		return fmt.Errorf("it has more than %d params", maxParams)
+	} else if c.Runs == 0 && inShard {
 		return nil
 	} else if c.Runs < 1 {
 		return errors.New("it has no runs")

@@ -99,14 +99,16 @@ type Param struct {
 }
 
 // Label names a cell uniquely within its results: "token-lua under crash".
-func (c *Cell) Label() string {
-	label := c.Strategy + " under " + c.Scenario
+func (c *Cell) Label() string { return c.Strategy + " under " + c.Situation() }
+
+// Situation names a cell among those of its strategy: "crash with ttl=2s".
+func (c *Cell) Situation() string {
 	if len(c.Params) == 0 {
-		return label
+		return c.Scenario
 	}
 	params := make([]string, len(c.Params))
 	for i, p := range c.Params {
 		params[i] = p.Field + "=" + p.Value
 	}
-	return label + " with " + strings.Join(params, ", ")
+	return c.Scenario + " with " + strings.Join(params, ", ")
 }

@@ -1,0 +1,96 @@
+package digest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lockbench/lockbench/checker"
+	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/results"
+)
+
+// Bench is the cells of a benchmark that have measurements.
+type Bench struct {
+	*Grid
+	// Levels are the situations that were measured, from the least contended.
+	Levels []Level
+	// Wrong marks the strategies that broke the stock at any level.
+	Wrong map[string]bool
+}
+
+// Level is one situation of a benchmark.
+type Level struct {
+	Situation string
+	// Sample is any of its cells.
+	Sample *results.Cell
+}
+
+// NewBench arranges the cells of a benchmark.
+func NewBench(r *results.Results) *Bench {
+	b := &Bench{Grid: NewGrid(r), Wrong: map[string]bool{}}
+	seen := map[string]bool{}
+	for _, c := range Cells(r) {
+		b.Wrong[c.Strategy] = b.Wrong[c.Strategy] || c.Properties.Stock.Verdict == checker.Broken
+		if c.Bench != nil && !seen[c.Situation()] {
+			seen[c.Situation()], b.Levels = true, append(b.Levels, Level{c.Situation(), c})
+		}
+	}
+	slices.SortStableFunc(b.Levels, func(x, y Level) int { return cmp.Compare(x.Sample.Bench.Workers, y.Sample.Bench.Workers) })
+	return b
+}
+
+// Busiest returns the cells of the most contended level, from the fastest.
+func (b *Bench) Busiest() []*results.Cell {
+	if len(b.Levels) == 0 {
+		return nil
+	}
+	var cells []*results.Cell
+	for _, strategy := range b.Strategies {
+		if c := b.At(strategy, b.Levels[len(b.Levels)-1].Situation); c != nil && c.Bench != nil {
+			cells = append(cells, c)
+		}
+	}
+	slices.SortStableFunc(cells, func(x, y *results.Cell) int {
+		return cmp.Compare(y.Bench.SalesPerSecond.Median, x.Bench.SalesPerSecond.Median)
+	})
+	return cells
+}
+
+// Right reports whether a cell's strategy is known to have kept the stock.
+func (b *Bench) Right(c *results.Cell) bool {
+	return !b.Wrong[c.Strategy] && c.Properties.Stock.Verdict == checker.Held
+}
+
+// Answer names the fastest of the strategies that kept the stock.
+func (b *Bench) Answer() string {
+	cells := slices.DeleteFunc(b.Busiest(), func(c *results.Cell) bool { return !b.Right(c) })
+	if len(cells) == 0 {
+		return "No strategy is known to have kept the stock right in this benchmark"
+	}
+	best := cells[0].Bench
+	answer := fmt.Sprintf("With %s, %s sold %s items a second and kept the stock right",
+		words.Count(best.Workers, "worker"), Name(cells[0].Strategy), Figure(best.SalesPerSecond.Median))
+	if len(cells) > 1 {
+		last := cells[len(cells)-1]
+		answer += fmt.Sprintf("; %s sold %s", Name(last.Strategy), Figure(last.Bench.SalesPerSecond.Median))
+	}
+	return answer
+}
+
+// BenchRows is a row of headings, and then each cell's main figures.
+func BenchRows(r *results.Results) [][]string {
+	rows := [][]string{{"strategy", "scenario", "verdict", "sales/s", "95% interval", "p50", "p99", "p99.9", "fairness", "trips/sale"}}
+	latency := func(e results.Estimate) string { return words.Duration(time.Duration(e.Median)) }
+	for _, c := range Cells(r) {
+		row := []string{c.Strategy, c.Situation(), Summary(c)}
+		if b := c.Bench; b != nil {
+			row = append(row, Figure(b.SalesPerSecond.Median), Figure(b.SalesPerSecond.Low)+" to "+Figure(b.SalesPerSecond.High),
+				latency(b.EndToEnd.P50), latency(b.EndToEnd.P99), latency(b.EndToEnd.P999),
+				fmt.Sprintf("%.2f", b.Fairness.Median), Figure(b.RoundTripsPerSale.Median))
+		}
+		rows = append(rows, append(row, make([]string, len(rows[0])-len(row))...))
+	}
+	return rows
+}

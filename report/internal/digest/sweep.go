@@ -1,0 +1,227 @@
+package digest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockbench/lockbench/checker"
+	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/results"
+)
+
+// SweepKey is the legend of a sweep's rows.
+const SweepKey = "Shares are followed by their 95% confidence intervals."
+
+// Sweep is results in which one or two fields were varied.
+type Sweep struct {
+	*Grid
+	Scenarios []string
+	// X is the field along which the safe region is told. Y has no Field, and one
+	// empty value, when only one field was varied.
+	X, Y results.Axis
+
+	results *results.Results
+	points  map[[4]string]*results.Cell
+}
+
+// NewSweep arranges the cells of a sweep.
+func NewSweep(r *results.Results) *Sweep {
+	none := results.Axis{Values: []string{""}}
+	axes := append(r.Axes(), none, none)
+	s := &Sweep{Grid: NewGrid(r), Scenarios: r.ScenarioNames(), X: axes[0], Y: axes[1], results: r, points: map[[4]string]*results.Cell{}}
+	for _, c := range Cells(r) {
+		s.points[[4]string{c.Strategy, c.Scenario, c.Param(s.X.Field), c.Param(s.Y.Field)}] = c
+	}
+	return s
+}
+
+// Point returns the cell at a value of each field, or nil.
+func (s *Sweep) Point(strategy, scenario, x, y string) *results.Cell {
+	return s.points[[4]string{strategy, scenario, x, y}]
+}
+
+// Line returns the cells along X. Some may be nil.
+func (s *Sweep) Line(strategy, scenario, y string) []*results.Cell {
+	line := make([]*results.Cell, len(s.X.Values))
+	for i, x := range s.X.Values {
+		line[i] = s.Point(strategy, scenario, x, y)
+	}
+	return line
+}
+
+// Kept reports whether a cell, which may be nil, is known to have kept the stock.
+func Kept(c *results.Cell) bool { return c != nil && c.Properties.Stock.Verdict == checker.Held }
+
+// Region says where a strategy is safe. Subject and Finding make a sentence.
+type Region struct{ Subject, Finding string }
+
+// Regions tells each line of the sweep.
+func (s *Sweep) Regions() []Region {
+	var regions []Region
+	for _, scenario := range s.Scenarios {
+		for _, strategy := range s.Strategies {
+			subject := strategy + " under " + scenario
+			var lines []Region
+			for _, y := range s.Y.Values {
+				lines = append(lines, Region{subject + " with " + s.Y.Field + "=" + y, s.Tell(s.Line(strategy, scenario, y))})
+			}
+			if !slices.ContainsFunc(lines, func(r Region) bool { return r.Finding != lines[0].Finding }) {
+				if lines = []Region{{subject, lines[0].Finding}}; s.Y.Field != "" {
+					lines[0].Finding += ", whatever the " + s.Y.Field
+				}
+			}
+			regions = append(regions, lines...)
+		}
+	}
+	return regions
+}
+
+// Tell says where along X a line of cells kept the stock, and where it did not.
+func (s *Sweep) Tell(line []*results.Cell) string {
+	var parts []string
+	for _, part := range []struct {
+		verb    string
+		applies func(*results.Cell) bool
+	}{
+		{"kept the stock", Kept},
+		{"got the stock wrong", func(c *results.Cell) bool { return c != nil && c.Properties.Stock.Verdict == checker.Broken }},
+		{"got stuck for good", func(c *results.Cell) bool { return c != nil && c.Properties.Progress.Verdict == checker.Broken }},
+		{"has no verdict", func(c *results.Cell) bool {
+			return c == nil || !Kept(c) && c.Properties.Stock.Verdict != checker.Broken
+		}},
+	} {
+		if where := s.where(line, part.applies); where != "" {
+			parts = append(parts, part.verb+" at "+where)
+		}
+	}
+	return strings.Join(parts, ", but ")
+}
+
+// where names the stretches of a line to which something applies: "ttl 1s to 5s and 20s".
+func (s *Sweep) where(line []*results.Cell, applies func(*results.Cell) bool) string {
+	var stretches []string
+	for first := 0; first < len(line); first++ {
+		if !applies(line[first]) {
+			continue
+		}
+		last := first
+		for last+1 < len(line) && applies(line[last+1]) {
+			last++
+		}
+		switch values := s.X.Values; {
+		case first == last:
+			stretches = append(stretches, values[first])
+		case last-first+1 == len(line):
+			return "every " + s.X.Field + " tried"
+		default:
+			stretches = append(stretches, values[first]+" to "+values[last])
+		}
+		first = last
+	}
+	if stretches == nil {
+		return ""
+	}
+	return s.X.Field + " " + words.List("and", stretches...)
+}
+
+// Answer is the finding of the first scenario in which the stock went wrong, if any.
+func (s *Sweep) Answer() string {
+	for _, scenario := range s.Scenarios {
+		if len(s.safeThroughout(scenario)) < len(s.Strategies) {
+			return s.AnswerUnder(scenario)
+		}
+	}
+	return Names(s.Strategies, len(s.Strategies)) + " kept the stock at every " + s.fields() + " tried"
+}
+
+func (s *Sweep) fields() string { return strings.TrimSuffix(s.X.Field+" and "+s.Y.Field, " and ") }
+
+func (s *Sweep) safeThroughout(scenario string) []string {
+	return slices.DeleteFunc(slices.Clone(s.Strategies), func(strategy string) bool {
+		return slices.ContainsFunc(s.Y.Values, func(y string) bool {
+			return slices.ContainsFunc(s.Line(strategy, scenario, y), func(c *results.Cell) bool { return !Kept(c) })
+		})
+	})
+}
+
+// AnswerUnder tells the edge of the first safe region that has one, or else who was safe throughout.
+func (s *Sweep) AnswerUnder(scenario string) string {
+	safe := s.safeThroughout(scenario)
+	for _, strategy := range s.Strategies {
+		line := s.Line(strategy, scenario, s.Y.Values[0])
+		if where := s.where(line, Kept); s.Y.Field == "" && where != "" && !slices.Contains(safe, strategy) {
+			return fmt.Sprintf("Under %s, %s kept the stock only at %s", Name(scenario), Name(strategy), where)
+		}
+	}
+	who := Names(safe, len(s.Strategies))
+	if len(safe) == 0 && len(s.Strategies) == 1 {
+		return fmt.Sprintf("Under %s, %s did not keep the stock at every %s tried", Name(scenario), Name(s.Strategies[0]), s.fields())
+	} else if 0 < len(safe) && len(safe) < len(s.Strategies) {
+		who = "Only " + who
+	}
+	return fmt.Sprintf("%s kept the stock at every %s tried under %s", who, s.fields(), Name(scenario))
+}
+
+// Caveat bounds what a safe region means.
+func (s *Sweep) Caveat() string {
+	var pauses []string
+	for _, axis := range []results.Axis{s.X, s.Y} {
+		if axis.Field == "pause" {
+			pauses = []string{"up to " + axis.Values[len(axis.Values)-1]}
+		}
+	}
+	if pauses == nil {
+		for _, scenario := range s.results.Scenarios {
+			if pause := scenario.Pause(); pause != "" && !slices.Contains(pauses, pause) {
+				pauses = append(pauses, pause)
+			}
+		}
+	}
+	tried := "none"
+	if pauses != nil {
+		tried = words.List("and", pauses...)
+	}
+	return fmt.Sprintf("This holds only for the values and the pauses tried (%s), in %s each: a long enough pause outlasts any TTL.",
+		tried, words.Count(s.results.Runs, "run"))
+}
+
+// Rows is a row of headings, and then each cell's rates and stall.
+func (s *Sweep) Rows() [][]string {
+	rows := [][]string{{"scenario", "strategy", s.X.Field, s.Y.Field, "verdict", "runs with stock wrong", "buyers turned away", "longest stall"}}
+	for _, scenario := range s.Scenarios {
+		for _, strategy := range s.Strategies {
+			for _, y := range s.Y.Values {
+				for i, c := range s.Line(strategy, scenario, y) {
+					if c != nil {
+						rows = append(rows, []string{
+							scenario, strategy, s.X.Values[i], y, Summary(c), stockRate(c), interval(c.TurnedAwayRate()), words.Duration(c.LongestStall),
+						})
+					}
+				}
+			}
+		}
+	}
+	if s.Y.Field == "" {
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], 3, 4)
+		}
+	}
+	return rows
+}
+
+// Judged reports whether a cell, which may be nil, has a verdict on the stock.
+func Judged(c *results.Cell) bool {
+	return Kept(c) || c != nil && c.Properties.Stock.Verdict == checker.Broken
+}
+
+func stockRate(c *results.Cell) string {
+	if !Judged(c) {
+		return "-"
+	}
+	return interval(c.StockBrokenRate())
+}
+
+func interval(r results.Rate) string {
+	return fmt.Sprintf("%s (%.1f-%.1f)", Percent(r.Share), 100*r.Low, 100*r.High)
+}

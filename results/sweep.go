@@ -1,0 +1,101 @@
+package results
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Axis is a field that was varied, with its values.
+type Axis struct {
+	Field  string
+	Values []string
+}
+
+// Axes lists the fields that were varied. Values that are amounts are in rising order.
+func (r *Results) Axes() []Axis {
+	var axes []Axis
+	for _, p := range r.Cells[0].Params {
+		values := r.distinct(func(c *Cell) string { return c.Param(p.Field) })
+		slices.SortStableFunc(values, func(a, b string) int { return cmp.Compare(amount(a), amount(b)) })
+		axes = append(axes, Axis{p.Field, values})
+	}
+	return axes
+}
+
+// amount reads a duration in seconds, or a number. Anything else, such as
+// "forever", comes after them all.
+func amount(value string) float64 {
+	value = strings.TrimSuffix(strings.NewReplacer(" ", "", "_", "").Replace(value), "/s")
+	if d, err := time.ParseDuration(value); err == nil {
+		return d.Seconds()
+	}
+	number, percent := strings.CutSuffix(value, "%")
+	f, err := strconv.ParseFloat(number, 64)
+	if err != nil {
+		return math.Inf(1)
+	} else if percent {
+		return f / 100
+	}
+	return f
+}
+
+// Param returns the cell's value for a field that was varied, or "".
+func (c *Cell) Param(field string) string {
+	if i := slices.IndexFunc(c.Params, func(p Param) bool { return p.Field == field }); i >= 0 {
+		return c.Params[i].Value
+	}
+	return ""
+}
+
+// Rate is a share from 0 to 1, with its 95% confidence interval.
+type Rate struct{ Share, Low, High float64 }
+
+// StockBrokenRate is the share of runs that broke the stock.
+func (c *Cell) StockBrokenRate() Rate {
+	return wilson(float64(c.Properties.Stock.BrokenRuns), float64(c.Runs))
+}
+
+// OversoldRate is the share of runs that sold more than the stock.
+func (c *Cell) OversoldRate() Rate { return wilson(float64(c.OversoldRuns), float64(c.Runs)) }
+
+// TurnedAwayRate is the share of buyers who were turned away. The buyers of one
+// run share their luck, so each run counts as one trial.
+func (c *Cell) TurnedAwayRate() Rate {
+	return wilson(c.TurnedAwayShare()*float64(c.Runs), float64(c.Runs))
+}
+
+// wilson is Wilson's score interval, which keeps a width at none and at all.
+func wilson(hits, trials float64) Rate {
+	if trials < 1 {
+		return Rate{High: 1}
+	}
+	const z = 1.959963984540054 // the standard normal's 97.5th percentile
+	hits = min(max(hits, 0), trials)
+	centre, margin := hits+z*z/2, z*math.Sqrt(hits*(trials-hits)/trials+z*z/4)
+	share := hits / trials
+	return Rate{share, min(share, max(0, (centre-margin)/(trials+z*z))), max(share, min(1, (centre+margin)/(trials+z*z)))}
+}
+
+// Pause returns the scenario's pause, or "" if none of its faults refers to it.
+func (s *Scenario) Pause() string {
+	var fields struct {
+		Pause  string
+		Faults []map[string]string
+	}
+	// A field of another shape is skipped, and the rest are still read.
+	_ = yaml.Unmarshal([]byte(s.YAML), &fields)
+	for _, fault := range fields.Faults {
+		for name, value := range fault {
+			if name != "do" && strings.Contains(value, "pause") {
+				return fields.Pause
+			}
+		}
+	}
+	return ""
+}
