@@ -2,9 +2,10 @@ package simredis
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
 	"time"
+
+	"github.com/tidwall/redcon"
 )
 
 // blockingPops are the blocking commands whose last argument is their timeout.
@@ -12,16 +13,26 @@ var blockingPops = map[string]bool{
 	"BLPOP": true, "BRPOP": true, "BRPOPLPUSH": true, "BLMOVE": true, "BZPOPMIN": true, "BZPOPMAX": true,
 }
 
+// enqueue begins a transaction of one command on the internal peer, and returns
+// miniredis's reply to that command.
+func (n *Node) enqueue(args []string) []byte {
+	n.dispatch(n.internal, []string{"MULTI"})
+	return n.dispatch(n.internal, args)
+}
+
 // tryPop runs a blocking pop inside a transaction, where it does not block.
 func (n *Node) tryPop(out []byte, args []string) []byte {
-	n.dispatch(n.internal, []string{"MULTI"})
-	if reply := n.dispatch(n.internal, args); reply[0] == '-' {
+	if reply := n.enqueue(args); reply[0] == '-' {
 		out = append(out, reply...)
 		n.dispatch(n.internal, []string{"DISCARD"})
 		return out
 	}
-	out = append(out, bytes.TrimPrefix(n.dispatch(n.internal, []string{"EXEC"}), []byte("*1\r\n"))...)
-	n.settle(args)
+	reply := bytes.TrimPrefix(n.dispatch(n.internal, []string{"EXEC"}), []byte("*1\r\n"))
+	if isNull(reply) && (args[0] == "BRPOPLPUSH" || args[0] == "BLMOVE") {
+		return redcon.AppendNull(out)
+	} else if out = append(out, reply...); !isNull(reply) {
+		n.settle(args)
+	}
 	return out
 }
 
@@ -38,18 +49,21 @@ func (s *Session) popOrBlock(out []byte, args []string) []byte {
 	if seconds, _ := strconv.ParseFloat(args[len(args)-1], 64); seconds > 0 {
 		s.node.clock.After(time.Duration(min(seconds, 1e9)*float64(time.Second)), func() {
 			if s.popping == &args && !s.Ended() {
-				s.unblock(reply)
+				s.unblock([]byte("*-1\r\n"))
 			}
 		})
 	}
 	return out
 }
 
-// serveBlocked gives each blocked session another try, in order of arrival.
+// serveBlocked gives each blocked session another try, in order of arrival. A key
+// of the wrong type wakes nobody.
 func (n *Node) serveBlocked() {
-	for _, s := range slices.Clone(n.blocked) {
-		if reply := n.tryPop(nil, *s.popping); !isNull(reply) {
+	for i := 0; i < len(n.blocked); i++ {
+		s := n.blocked[i]
+		if reply := n.tryPop(nil, *s.popping); !isNull(reply) && reply[0] != '-' {
 			s.unblock(reply)
+			i = -1 // A move may have filled a list that an earlier session waits on.
 		}
 	}
 }

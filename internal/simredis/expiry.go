@@ -3,8 +3,12 @@ package simredis
 import (
 	"container/heap"
 	"math"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/alicebob/miniredis/v2/server"
+	"github.com/tidwall/redcon"
 
 	"github.com/lockbench/lockbench/history"
 )
@@ -125,14 +129,26 @@ func (n *Node) note(key, name string, deadline int64) {
 	n.Changes = append(n.Changes, Change{key, name, n.clock.Now(), n.callerTime(deadline)})
 }
 
-// exposeTTL shows miniredis the time that a key really has left, for the
-// commands that compare it with a new one.
-func (n *Node) exposeTTL(args []string) {
-	if len(args) > 3 && strings.Contains(args[0], "EXPIRE") {
-		if deadline, ok := n.keys[args[1]]; ok && deadline != persistent {
-			n.db.SetTTL(args[1], time.Duration(max(1, deadline-n.ms))*time.Millisecond)
-		}
+var ttlSetters = map[string]bool{"EXPIRE": true, "PEXPIRE": true, "EXPIREAT": true, "PEXPIREAT": true}
+
+// expireIf is an EXPIRE with NX, XX, GT or LT. miniredis would compare the new
+// TTL with the marked deadline that it holds.
+func (n *Node) expireIf(out []byte, peer *server.Peer, args []string) []byte {
+	next, err := strconv.ParseInt(args[2], 10, 64)
+	if args[0][0] != 'P' {
+		next *= 1000
 	}
+	if !strings.HasSuffix(args[0], "AT") {
+		next += n.ms
+	}
+	now := n.keys[args[1]]
+	conditions := map[string]bool{"NX": now == persistent, "XX": now != persistent, "GT": next > now, "LT": next < now}
+	if met, known := conditions[strings.ToUpper(args[3])]; !known || len(args) > 4 {
+		return n.lack(out, args[0]+" "+strings.Join(args[3:], " "))
+	} else if !met && err == nil {
+		return redcon.AppendInt(out, 0)
+	}
+	return n.run(out, peer, args[:3])
 }
 
 var ttlReaders = map[string]bool{"TTL": true, "PTTL": true, "EXPIRETIME": true, "PEXPIRETIME": true}

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	luajson "github.com/alicebob/miniredis/v2/gopher-json"
 	"github.com/tidwall/redcon"
 	lua "github.com/yuin/gopher-lua"
 )
@@ -16,64 +15,34 @@ import (
 type machine struct {
 	mu    sync.Mutex
 	state *lua.LState
-	// sandbox is the scripts' view of the globals. As in Redis, they cannot
-	// assign to it, so nothing leaks from one script to the next.
+	// sandbox is the scripts' read-only view of the globals.
 	sandbox *lua.LTable
 	node    *Node
 	reply   []byte
 }
 
-var sharedMachine = sync.OnceValue(newMachine)
-
-func newMachine() *machine {
-	l := lua.NewState(lua.Options{SkipOpenLibs: true})
-	m := &machine{state: l, sandbox: l.NewTable()}
-	for _, open := range []lua.LGFunction{lua.OpenBase, lua.OpenTable, lua.OpenString, lua.OpenMath} {
-		open(l)
-	}
-	luajson.Loader(l)
-	globals := l.G.Global
-	globals.RawSetString("cjson", l.Get(-1))
-	l.SetTop(0)
-	for _, name := range []string{"_G", "dofile", "loadfile", "load", "loadstring", "module", "require", "print", "getfenv", "setfenv"} {
-		globals.RawSetString(name, lua.LNil)
-	}
-	api := m.api()
-	globals.RawSetString("redis", api)
-	globals.RawSetString("server", api)
-	l.SetMetatable(globals, l.SetFuncs(l.NewTable(), map[string]lua.LGFunction{"__index": m.missingGlobal}))
-
-	guard := l.SetFuncs(l.NewTable(), map[string]lua.LGFunction{"__newindex": func(l *lua.LState) int {
-		l.RaiseError("Attempt to modify a readonly table")
-		return 0
-	}})
-	guard.RawSetString("__index", globals)
-	l.SetMetatable(m.sandbox, guard)
+var sharedMachine = sync.OnceValue(func() *machine {
+	m := &machine{state: lua.NewState(lua.Options{SkipOpenLibs: true})}
+	m.furnish()
 	return m
-}
+})
 
-func (m *machine) missingGlobal(l *lua.LState) int {
-	name := l.Get(2).String()
-	if name == "bit" || name == "cmsgpack" || name == "struct" || name == "os" || name == "coroutine" || name == "loadstring" {
-		m.node.lack(nil, "Lua's "+name)
+// returning adapts a function of one result.
+func returning(value func(*lua.LState) lua.LValue) lua.LGFunction {
+	return func(l *lua.LState) int {
+		l.Push(value(l))
+		return 1
 	}
-	l.RaiseError("Script attempted to access nonexistent global variable '%s'", name)
-	return 0
 }
 
+// api is the table that scripts know as "redis".
 func (m *machine) api() *lua.LTable {
 	l := m.state
-	returning := func(value func(*lua.LState) lua.LValue) lua.LGFunction {
-		return func(l *lua.LState) int {
-			l.Push(value(l))
-			return 1
-		}
-	}
 	api := l.SetFuncs(l.NewTable(), map[string]lua.LGFunction{
 		"call":               returning(func(l *lua.LState) lua.LValue { return m.call(l, true) }),
 		"pcall":              returning(func(l *lua.LState) lua.LValue { return m.call(l, false) }),
 		"status_reply":       returning(func(l *lua.LState) lua.LValue { return wrap(l, "ok", l.CheckString(1)) }),
-		"error_reply":        returning(func(l *lua.LState) lua.LValue { return wrap(l, "err", l.CheckString(1)) }),
+		"error_reply":        returning(errorReply),
 		"sha1hex":            returning(func(l *lua.LState) lua.LValue { return lua.LString(digest(l.CheckString(1))) }),
 		"replicate_commands": returning(func(*lua.LState) lua.LValue { return lua.LTrue }),
 		"log":                func(*lua.LState) int { return 0 },
@@ -88,6 +57,15 @@ func (m *machine) api() *lua.LTable {
 	return api
 }
 
+// errorReply takes the first of several words for the error's code.
+func errorReply(l *lua.LState) lua.LValue {
+	text := strings.TrimPrefix(l.CheckString(1), "-")
+	if !strings.Contains(text, " ") {
+		text = "ERR " + text
+	}
+	return wrap(l, "err", text)
+}
+
 func runLua(out []byte, n *Node, s *script, keys, argv []string) []byte {
 	m := sharedMachine()
 	m.mu.Lock()
@@ -95,18 +73,16 @@ func runLua(out []byte, n *Node, s *script, keys, argv []string) []byte {
 	l := m.state
 	defer l.SetTop(0)
 	m.node = n
-	m.sandbox.RawSetString("KEYS", list(l, keys))
-	m.sandbox.RawSetString("ARGV", list(l, argv))
-	function := l.NewFunctionFromProto(s.proto)
-	function.Env = m.sandbox
-	l.Push(function)
+	l.G.Global.RawSetString("KEYS", list(l, keys))
+	l.G.Global.RawSetString("ARGV", list(l, argv))
+	l.Push(s.function)
 	err := l.PCall(0, 1, nil)
 	if err == nil {
-		return appendValue(out, l.Get(-1))
+		return appendValue(out, l.Get(-1), 0)
 	}
 	if thrown, ok := errors.AsType[*lua.ApiError](err); ok {
 		if thrown.Object.Type() == lua.LTTable {
-			return appendValue(out, thrown.Object)
+			return appendValue(out, thrown.Object, 0)
 		}
 		return redcon.AppendError(out, "ERR "+thrown.Object.String())
 	}
@@ -114,25 +90,11 @@ func runLua(out []byte, n *Node, s *script, keys, argv []string) []byte {
 }
 
 func (m *machine) call(l *lua.LState, raise bool) lua.LValue {
-	args := make([]string, l.GetTop())
-	for i := range args {
-		switch arg := l.Get(i + 1).(type) {
-		case lua.LString:
-			args[i] = string(arg)
-		case lua.LNumber:
-			args[i] = strconv.FormatFloat(float64(arg), 'g', 17, 64)
-		default:
-			l.RaiseError("Lua redis lib command arguments must be strings or integers")
-		}
+	if args, problem := commandOf(l); problem != "" {
+		m.reply = redcon.AppendError(m.reply[:0], "ERR "+problem)
+	} else {
+		m.reply = m.node.run(m.reply[:0], m.node.internal, args)
 	}
-	if len(args) == 0 {
-		l.RaiseError("Please specify at least one argument for this redis lib call")
-	}
-	switch args[0] = upper(args[0]); args[0] {
-	case "MULTI", "EXEC", "DISCARD", "WATCH", "UNWATCH", "SUBSCRIBE", "PSUBSCRIBE", "EVAL", "EVALSHA", "SCRIPT":
-		l.RaiseError("This Redis command is not allowed from script")
-	}
-	m.reply = m.node.run(m.reply[:0], m.node.internal, args)
 	_, reply := redcon.ReadNextRESP(m.reply)
 	value := luaValue(l, reply)
 	if raise && reply.Type == redcon.Error {
@@ -141,67 +103,26 @@ func (m *machine) call(l *lua.LState, raise bool) lua.LValue {
 	return value
 }
 
-func list(l *lua.LState, texts []string) *lua.LTable {
-	table := l.CreateTable(len(texts), 0)
-	for _, text := range texts {
-		table.Append(lua.LString(text))
+// commandOf reads the arguments of redis.call.
+func commandOf(l *lua.LState) (args []string, problem string) {
+	args = make([]string, l.GetTop())
+	for i := range args {
+		switch arg := l.Get(i + 1).(type) {
+		case lua.LString:
+			args[i] = string(arg)
+		case lua.LNumber:
+			args[i] = strconv.FormatFloat(float64(arg), 'g', 17, 64)
+		default:
+			return nil, "Lua redis lib command arguments must be strings or integers"
+		}
 	}
-	return table
-}
-
-func wrap(l *lua.LState, field, text string) *lua.LTable {
-	table := l.CreateTable(0, 1)
-	table.RawSetString(field, lua.LString(text))
-	return table
-}
-
-// luaValue and appendValue are Redis's conversions between RESP2 and Lua.
-func luaValue(l *lua.LState, reply redcon.RESP) lua.LValue {
-	switch {
-	case reply.Type == redcon.Integer:
-		return lua.LNumber(reply.Int())
-	case reply.Type == redcon.String:
-		return wrap(l, "ok", reply.String())
-	case reply.Type == redcon.Error:
-		return wrap(l, "err", reply.String())
-	case reply.Raw[1] == '-':
-		return lua.LFalse
-	case reply.Type == redcon.Bulk:
-		return lua.LString(reply.Data)
+	if len(args) == 0 {
+		return nil, "Please specify at least one argument for this redis lib call"
 	}
-	table := l.CreateTable(reply.Count, 0)
-	reply.ForEach(func(item redcon.RESP) bool {
-		table.Append(luaValue(l, item))
-		return true
-	})
-	return table
-}
-
-func appendValue(out []byte, value lua.LValue) []byte {
-	switch value := value.(type) {
-	case lua.LNumber:
-		return redcon.AppendInt(out, int64(value))
-	case lua.LString:
-		return redcon.AppendBulkString(out, string(value))
-	case lua.LBool:
-		if value {
-			return redcon.AppendInt(out, 1)
-		}
-	case *lua.LTable:
-		if text, ok := value.RawGetString("err").(lua.LString); ok {
-			return redcon.AppendError(out, strings.TrimPrefix(string(text), "-"))
-		} else if text, ok := value.RawGetString("ok").(lua.LString); ok {
-			return redcon.AppendString(out, string(text))
-		}
-		length := 0
-		for value.RawGetInt(length+1) != lua.LNil {
-			length++
-		}
-		out = redcon.AppendArray(out, length)
-		for i := range length {
-			out = appendValue(out, value.RawGetInt(i+1))
-		}
-		return out
+	switch args[0] = upper(args[0]); args[0] {
+	case "MULTI", "EXEC", "DISCARD", "WATCH", "UNWATCH", "SUBSCRIBE", "PSUBSCRIBE", "UNSUBSCRIBE", "PUNSUBSCRIBE",
+		"EVAL", "EVALSHA", "EVAL_RO", "EVALSHA_RO", "SCRIPT":
+		return nil, "This Redis command is not allowed from script"
 	}
-	return redcon.AppendNull(out)
+	return args, ""
 }

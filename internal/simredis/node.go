@@ -109,11 +109,14 @@ func (n *Node) run(out []byte, peer *server.Peer, args []string) []byte {
 		return redcon.AppendInt(out, n.readTTL(name, args[1]))
 	case blockingPops[name]:
 		return n.tryPop(out, args)
+	case len(args) > 3 && ttlSetters[name]:
+		return n.expireIf(out, peer, args)
 	}
-	n.exposeTTL(args)
 	reply := n.dispatch(peer, args)
 	if reply[0] == '-' && isUnsupported(reply) {
 		return n.lack(out, strings.Join(append(args[:1:1], optionsOf(args)...), " "))
+	} else if bytes.HasPrefix(reply, []byte("-ERR invalid expire time")) {
+		return redcon.AppendError(out, "ERR invalid expire time in '"+strings.ToLower(args[0])+"' command")
 	}
 	out = append(out, reply...)
 	if !unchanged(args, reply) {

@@ -17,6 +17,11 @@ type subscription struct {
 func (s *Session) Subscribed() bool { return len(s.subscriptions) > 0 }
 
 func (s *Session) subscribe(out []byte, args []string) []byte {
+	if len(args) == 1 {
+		return appendArityError(out, args[0])
+	} else if args[0][0] == 'P' && strings.Contains(strings.Join(args, ""), "[") {
+		return s.node.lack(out, "PSUBSCRIBE with a [ in its pattern")
+	}
 	if !slices.Contains(s.node.subscribers, s) {
 		s.node.subscribers = append(s.node.subscribers, s)
 	}
@@ -52,18 +57,20 @@ func (s *Session) confirm(out []byte, command, name string) []byte {
 	return redcon.AppendInt(out, int64(len(s.subscriptions)))
 }
 
+// publish reaches the channel's own subscribers first, as Redis does.
 func (n *Node) publish(channel, message string) (receivers int64) {
 	for _, s := range n.subscribers {
-		for _, sub := range s.subscriptions {
-			switch {
-			case !sub.pattern && sub.name == channel:
-				s.push(appendStrings(redcon.AppendArray(nil, 3), "message", channel, message))
-			case sub.pattern && match.Match(channel, sub.name):
-				s.push(appendStrings(redcon.AppendArray(nil, 4), "pmessage", sub.name, channel, message))
-			default:
-				continue
-			}
+		if slices.Contains(s.subscriptions, subscription{name: channel}) {
+			s.push(appendStrings(redcon.AppendArray(nil, 3), "message", channel, message))
 			receivers++
+		}
+	}
+	for _, s := range n.subscribers {
+		for _, sub := range s.subscriptions {
+			if sub.pattern && match.Match(channel, sub.name) {
+				s.push(appendStrings(redcon.AppendArray(nil, 4), "pmessage", sub.name, channel, message))
+				receivers++
+			}
 		}
 	}
 	return receivers

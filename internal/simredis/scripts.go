@@ -3,6 +3,7 @@ package simredis
 import (
 	"crypto/sha1"
 	"encoding/hex"
+	"reflect"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,8 +14,8 @@ import (
 )
 
 type script struct {
-	sha   string
-	proto *lua.FunctionProto
+	sha      string
+	function *lua.LFunction
 }
 
 // compiled holds every script that the process has seen, by its source.
@@ -32,11 +33,13 @@ func (n *Node) load(source string) (*script, error) {
 		if err != nil {
 			return nil, err
 		}
+		routeConcats(reflect.ValueOf(chunk))
 		proto, err := lua.Compile(chunk, "user_script")
 		if err != nil {
 			return nil, err
 		}
-		cached = &script{digest(source), proto}
+		proto.IsVarArg &^= lua.VarArgNeedsArg // Otherwise each call builds an "arg" table.
+		cached = &script{digest(source), &lua.LFunction{Proto: proto, Env: sharedMachine().sandbox}}
 		compiled.Store(source, cached)
 	}
 	s := cached.(*script)
@@ -50,7 +53,7 @@ func appendCompileError(out []byte, err error) []byte {
 
 func (n *Node) eval(out []byte, args []string) []byte {
 	if len(args) < 3 {
-		return redcon.AppendError(out, "ERR wrong number of arguments for '"+strings.ToLower(args[0])+"' command")
+		return appendArityError(out, args[0])
 	}
 	keys, err := strconv.Atoi(args[2])
 	if err != nil || keys < 0 || keys > len(args)-3 {
@@ -61,7 +64,7 @@ func (n *Node) eval(out []byte, args []string) []byte {
 		if s, err = n.load(args[1]); err != nil {
 			return appendCompileError(out, err)
 		}
-	} else if s = n.scripts[args[1]]; s == nil {
+	} else if s = n.scripts[strings.ToLower(args[1])]; s == nil {
 		return redcon.AppendError(out, "NOSCRIPT No matching script. Please use EVAL.")
 	}
 	return runLua(out, n, s, args[3:3+keys], args[3+keys:])
@@ -79,7 +82,7 @@ func (n *Node) scriptCommand(out []byte, args []string) []byte {
 		out = redcon.AppendArray(out, len(args)-2)
 		for _, sha := range args[2:] {
 			var exists int64
-			if n.scripts[sha] != nil {
+			if n.scripts[strings.ToLower(sha)] != nil {
 				exists = 1
 			}
 			out = redcon.AppendInt(out, exists)

@@ -1,6 +1,7 @@
 package simredis
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -17,7 +18,10 @@ type Session struct {
 	push func(reply []byte)
 
 	// queued is not nil between MULTI and EXEC.
-	queued        [][]string
+	queued [][]string
+	// doomed says that a command was refused since MULTI, so EXEC will be too.
+	doomed bool
+
 	subscriptions []subscription
 	// popping is the blocking pop that the session waits in, if any.
 	popping *[]string
@@ -43,8 +47,11 @@ func (s *Session) Do(out []byte, args []string) []byte {
 	s.node.Tick()
 	args[0] = upper(args[0])
 	switch name := args[0]; {
+	case s.Subscribed() && name != "PING" && !strings.HasSuffix(name, "SUBSCRIBE"):
+		return redcon.AppendError(out, "ERR Can't execute '"+strings.ToLower(name)+
+			"': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context")
 	case name == "MULTI" && s.queued == nil:
-		s.queued = [][]string{}
+		s.queued, s.doomed = [][]string{}, false
 		return redcon.AppendOK(out)
 	case name == "EXEC" && s.queued != nil:
 		out = s.exec(out)
@@ -54,8 +61,7 @@ func (s *Session) Do(out []byte, args []string) []byte {
 	case name == "MULTI":
 		return redcon.AppendError(out, "ERR MULTI calls can not be nested")
 	case s.queued != nil:
-		s.queued = append(s.queued, args)
-		return redcon.AppendString(out, "QUEUED")
+		return s.queue(out, args)
 	case blockingPops[name]:
 		out = s.popOrBlock(out, args)
 	default:
@@ -65,12 +71,34 @@ func (s *Session) Do(out []byte, args []string) []byte {
 	return out
 }
 
+// queue refuses a command only for its number of arguments: other mistakes show at EXEC.
+func (s *Session) queue(out []byte, args []string) []byte {
+	if args[0] == "WATCH" {
+		return redcon.AppendError(out, "ERR WATCH inside MULTI is not allowed")
+	}
+	if !strings.HasPrefix(args[0], "EVAL") && !strings.HasSuffix(args[0], "SUBSCRIBE") {
+		miscounted := bytes.HasPrefix(s.node.enqueue(args), []byte("-ERR wrong number of arguments"))
+		if s.node.dispatch(s.node.internal, []string{"DISCARD"}); miscounted {
+			s.doomed = true
+			return appendArityError(out, args[0])
+		}
+	}
+	s.queued = append(s.queued, args)
+	return redcon.AppendString(out, "QUEUED")
+}
+
+func appendArityError(out []byte, command string) []byte {
+	return redcon.AppendError(out, "ERR wrong number of arguments for '"+strings.ToLower(command)+"' command")
+}
+
 // exec leaves WATCH to miniredis, by asking it to run an empty transaction.
 func (s *Session) exec(out []byte) []byte {
 	queued := s.queued
 	s.queued = nil
 	s.node.dispatch(s.peer, []string{"MULTI"})
-	if reply := s.node.dispatch(s.peer, []string{"EXEC"}); string(reply) != "*0\r\n" {
+	if reply := s.node.dispatch(s.peer, []string{"EXEC"}); s.doomed {
+		return redcon.AppendError(out, "EXECABORT Transaction discarded because of previous errors.")
+	} else if string(reply) != "*0\r\n" {
 		return append(out, reply...)
 	}
 	out = redcon.AppendArray(out, len(queued))
