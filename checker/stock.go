@@ -86,9 +86,10 @@ func (k *keyLedger) auditedLast() bool {
 func (l *ledger) entries(k *keyLedger) (known []entry, maybe []index) {
 	known = make([]entry, 0, len(k.requests)+len(k.audits))
 	for _, r := range k.requests {
-		if r.outcome == history.Info {
+		switch r.outcome {
+		case history.Info:
 			maybe = append(maybe, r.invoke)
-		} else if r.outcome == history.OK {
+		case history.OK:
 			e := entry{call: r.call}
 			if answer := &l.events[r.answer]; answer.Sold {
 				e.value, e.sale = answer.Left, true

@@ -124,26 +124,26 @@ func (w *Window) linearized() []int {
 }
 
 // Visualize writes porcupine's interactive page for the window. The page puts
-// workers' names into its HTML as they are, so escape is applied to them first.
+// descriptions of states into its HTML as they are, so escape is applied to them.
 func (w *Window) Visualize(out io.Writer, escape func(string) string) error {
 	if len(w.Operations) == 0 || len(w.Operations) > windowSize {
 		return fmt.Errorf("a window has from 1 to %d operations, not %d", windowSize, len(w.Operations))
 	}
-	shown := Window{w.Initial, slices.Clone(w.Operations)}
-	ops := shown.forPorcupine(nil)
+	ops := w.forPorcupine(nil)
 	var workers []string
 	for i := range ops {
-		op := &shown.Operations[i]
+		op := &w.Operations[i]
 		if op.Return < op.Call {
 			return fmt.Errorf("operation %d of the window returns before it is called", i+1)
 		}
-		op.Worker = escape(op.Worker)
 		if !slices.Contains(workers, op.Worker) {
 			workers = append(workers, op.Worker)
 		}
 		ops[i].ClientId = slices.Index(workers, op.Worker)
 	}
-	model := shown.model()
+	model := w.model()
+	describeState := model.DescribeState
+	model.DescribeState = func(state any) string { return escape(describeState(state)) }
 	model.DescribeOperation = func(input, _ any) string { return input.(*Operation).describe() }
 	_, info := porcupine.CheckOperationsVerbose(model, ops, 0)
 	return porcupine.Visualize(model, info, out)

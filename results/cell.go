@@ -21,6 +21,8 @@ type Cell struct {
 	// OversoldRuns is the number of runs that sold more than the stock.
 	OversoldRuns int `json:"oversold_runs"`
 	checker.Cost
+	// TurnedAwaySquares is the sum of the squares of each run's TurnedAway, from which its spread follows.
+	TurnedAwaySquares int64 `json:"turned_away_squares,omitempty"`
 	// Notes are warnings that leave the verdicts standing.
 	Notes []string `json:"notes,omitempty"`
 	// Story tells the broken run with the lowest seed, or the run that was replayed.
@@ -63,7 +65,7 @@ func rank(v checker.Verdict) int { return slices.Index(severity, v) }
 
 // FromRun returns a cell of one run, which has yet to be named.
 func FromRun(report checker.Report, seed int64) Cell {
-	c := Cell{Runs: 1, Counts: report.Counts, Cost: report.Cost}
+	c := Cell{Runs: 1, Counts: report.Counts, Cost: report.Cost, TurnedAwaySquares: report.Cost.TurnedAway * report.Cost.TurnedAway}
 	if c.Oversold > 0 {
 		c.OversoldRuns = 1
 	}
@@ -88,6 +90,7 @@ func (c *Cell) Add(more *Cell) {
 		Oversold: max(c.Oversold, more.Oversold), LostUpdates: max(c.LostUpdates, more.LostUpdates), Vanished: max(c.Vanished, more.Vanished),
 	}
 	c.Cost.Add(more.Cost)
+	c.TurnedAwaySquares += more.TurnedAwaySquares
 	for _, property := range checker.Properties {
 		p, other := c.Properties.Of(property), more.Properties.Of(property)
 		broken := p.BrokenRuns + other.BrokenRuns

@@ -147,7 +147,11 @@ func (r *Request) acquire(ctx context.Context, claim strategies.Claim) (strategi
 	// From here on, only the lock's own goroutines talk to the lock nodes.
 	r.enter(&r.lockStep, Renew)
 	if err != nil {
-		r.record(history.Event{Type: history.Fail, Op: history.Acquire, Detail: explain(err)})
+		refusal := history.Event{Type: history.Info, Op: history.Acquire, Detail: explain(err)}
+		if errors.Is(err, strategies.ErrBusy) {
+			refusal.Type = history.Fail
+		}
+		r.record(refusal)
 		return lock, err
 	}
 	if lock.Release == nil {

@@ -7,6 +7,8 @@ type step struct {
 	serial uint64
 	owner  *server
 	do     func()
+	// random says that at was drawn to the nanosecond.
+	random bool
 }
 
 func (a *step) before(b *step) bool { return a.at < b.at || a.at == b.at && a.serial < b.serial }

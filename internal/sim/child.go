@@ -22,6 +22,9 @@ const childVariable = "LOCKBENCH_SIM_CHILD"
 // greeting ends whatever the program printed before it became a simulator.
 const greeting = "lockbench simulator ready\n"
 
+// gcPercent is high because the live heap is small: the default would collect during every run.
+const gcPercent = 800
+
 // maxLeaks is how many leaking runs a process makes before it is replaced.
 const maxLeaks = 20
 
@@ -48,8 +51,7 @@ func Serve(t *testing.T, registry strategies.Registry) {
 	out := bufio.NewWriter(os.Stdout)
 	os.Stdout = os.Stderr       // A lock may print.
 	signal.Ignore(os.Interrupt) // The parent decides what Ctrl-C means.
-	// The live heap is small, so the default would collect during every run.
-	debug.SetGCPercent(400)
+	debug.SetGCPercent(gcPercent)
 	debug.SetMemoryLimit(2 << 30)
 	simulator := NewSimulator(t)
 	jobs, answers := gob.NewDecoder(bufio.NewReader(os.Stdin)), gob.NewEncoder(out)

@@ -31,8 +31,10 @@ type conn struct {
 
 	// The rest belongs to the network.
 	session *simredis.Session
-	// incoming counts the replies that are on their way.
-	incoming int
+	// incoming holds the replies that are on their way, oldest first.
+	incoming []packet
+	// deliver is the method value of deliverArrived, made once.
+	deliver func()
 	// severed is set once traffic has been lost. As in TCP, nothing gets past the gap.
 	severed bool
 	// Traffic in each direction arrives in order, so no earlier than these times.
@@ -41,7 +43,7 @@ type conn struct {
 
 func newConn(s *server, tap *wire.Tap, number int) *conn {
 	c := &conn{server: s, tap: tap, number: number, wake: make(chan struct{}, 1), closed: s.world.over}
-	s.conns[c] = struct{}{}
+	s.conns[c], c.deliver = struct{}{}, c.deliverArrived
 	return c
 }
 
@@ -133,10 +135,12 @@ func (c *conn) RemoteAddr() net.Addr             { return loopback }
 
 var loopback = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 6379}
 
+func (c *conn) actor() actor { return c.server.actorOf(c.call) }
+
 // rouse gives the turn to whoever is reading.
 func (c *conn) rouse() {
 	if c.reading {
-		c.server.world.turn = c.server.actorOf(c.call)
+		c.server.world.turn = c.actor()
 		notify(c.wake)
 	}
 }
@@ -152,11 +156,14 @@ func (c *conn) watchDeadline() {
 		if c.alarm != alarm {
 			return
 		}
-		// A reply that arrived during a pause is read, even if the deadline passed too.
-		if c.alarm = 0; c.reading && c.deadline != 0 && c.deadline <= w.now && !c.replyWaiting() {
+		switch c.alarm = 0; {
+		case c.replyWaiting():
+			// A reply that arrived during a pause is read, even if the deadline passed too.
+			c.deliverArrived()
+		case c.reading && c.deadline != 0 && c.deadline <= w.now:
 			c.timedOut = true
 			c.rouse()
-		} else {
+		default:
 			c.watchDeadline()
 		}
 	})

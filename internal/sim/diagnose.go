@@ -5,6 +5,7 @@ import (
 	"path"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/lockbench/lockbench/internal/words"
@@ -82,6 +83,9 @@ func describeLeak() string {
 	return ""
 }
 
+// heartbeat counts recorded events, for the watchdog outside the bubble.
+var heartbeat atomic.Uint64
+
 // The watchdog counts its own ticks and not the time, so that it starves along
 // with the run on a busy machine.
 const (
@@ -89,7 +93,7 @@ const (
 	spinTicks = 100
 )
 
-// watch reports why a run has stopped taking steps, or returns "" when done closes.
+// watch reports why a run has stopped recording events, or returns "" when done closes.
 func watch(done <-chan struct{}) string {
 	ticker := time.NewTicker(watchTick)
 	defer ticker.Stop()
@@ -134,7 +138,7 @@ func diagnose(all []goroutine, outOfPatience bool) string {
 	case !outOfPatience:
 		return ""
 	case busy != nil:
-		return fmt.Sprintf("the lock spins%s: it ran for %s without waiting for Redis", busy.at(), words.Duration(spinTicks*watchTick))
+		return fmt.Sprintf("the lock spins%s: it ran for %s without a Redis call", busy.at(), words.Duration(spinTicks*watchTick))
 	case outside != nil:
 		return "the lock waits" + outside.at() + " for something outside the simulation, such as a global channel or a real socket: " +
 			"make it in NewLocker, or use --engine live"

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tidwall/redcon"
@@ -19,19 +20,28 @@ type flight struct {
 	// point has no step for traffic that belongs to no call, such as a subscription.
 	point  fault.Point
 	worker string
+	// replyDue is when the reply will arrive if no fault strikes it.
+	replyDue time.Duration
+	// first saves an allocation for a single command.
+	first [1][]string
 }
 
 // attend takes up what the client has done since the scheduler's last step.
 func (c *conn) attend() {
 	c.stirred = false
-	if commands := c.takeCommands(); commands != nil {
-		f := &flight{conn: c, commands: commands}
+	if len(c.unsent) > 0 {
+		f := &flight{conn: c}
+		f.commands = c.takeCommands(f.first[:0])
 		if c.call != nil {
 			if f.point = c.call.Point(workload.Send); c.call.Request != nil {
 				f.worker = c.call.Request.Worker.Name
 			}
 		}
-		c.whenRunning(f.send)
+		if len(f.commands) > 0 && c.server.running(c.server.world.now) {
+			f.send()
+		} else if len(f.commands) > 0 {
+			c.afterPause(f.send)
+		}
 	}
 	if c.closed {
 		c.hangUp()
@@ -40,7 +50,7 @@ func (c *conn) attend() {
 }
 
 // takeCommands parses the whole commands in unsent, and leaves the rest.
-func (c *conn) takeCommands() (commands [][]string) {
+func (c *conn) takeCommands(commands [][]string) [][]string {
 	w, rest := c.server.world, c.unsent
 	for len(rest) > 0 {
 		complete, args, _, after, err := redcon.ReadNextCommand(rest, w.args[:0])
@@ -59,14 +69,10 @@ func (c *conn) takeCommands() (commands [][]string) {
 	return commands
 }
 
-// whenRunning does what the client began during a pause once the pause is over.
+// afterPause does what the client began during a pause once the pause is over.
 // A frozen process would not have begun it until then, so its deadline moves too.
-func (c *conn) whenRunning(do func()) {
+func (c *conn) afterPause(do func()) {
 	w := c.server.world
-	if c.server.running(w.now) {
-		do()
-		return
-	}
 	deadline, began := c.deadline, w.now
 	c.deadline = 0
 	w.schedule(w.now, c.server, func() {
@@ -91,7 +97,7 @@ func (f *flight) send() {
 	if effect := f.reach(workload.Send); f.conn.server.running(f.conn.server.world.now) {
 		f.leave(effect)
 	} else {
-		f.conn.whenRunning(func() { f.leave(effect) })
+		f.conn.afterPause(func() { f.leave(effect) })
 	}
 }
 
@@ -103,27 +109,36 @@ func (f *flight) leave(effect fault.Effect) {
 	})
 	// go-redis would have noticed that an idle connection had closed, and redialled.
 	if c.session == nil || c.session.Ended() && !c.severed {
-		c.session = w.nodes[c.tap.Node].Open(func(reply []byte) { c.toClient(reply, fault.Effect{}) })
+		c.session = w.nodes[c.tap.Node].Open(c.push)
 	}
 	f.session = c.session
-	if at, ok := c.cross(effect, &c.lastToNode); ok {
-		w.schedule(at, nil, f.execute)
+	at, ok := c.cross(effect, w.now+w.transit(), &c.lastToNode)
+	if !ok {
+		return
 	}
+	f.replyDue = at + w.transit()
+	w.serial++
+	if execute := (step{at: at, serial: w.serial, do: f.execute, random: true}); w.watchesWire {
+		w.agenda.push(execute) // A fault there may have to wake someone at once.
+	} else {
+		w.lazy.push(execute)
+	}
+	w.agenda.push(step{at: f.replyDue, serial: w.serial, owner: c.server, do: c.deliver, random: true})
 }
 
 // cross returns when traffic that enters the link now will arrive, if it does.
-func (c *conn) cross(effect fault.Effect, last *time.Duration) (time.Duration, bool) {
-	w := c.server.world
+// due is when it would with no fault.
+func (c *conn) cross(effect fault.Effect, due time.Duration, last *time.Duration) (time.Duration, bool) {
 	if c.severed {
 		return 0, false
 	}
-	switch effect = effect.Add(w.director.Plan.Link(c.server.id, c.tap.Node)); effect.Lost {
+	switch effect = effect.Add(c.server.world.director.Plan.Link(c.server.id, c.tap.Node)); effect.Lost {
 	case workload.Refusing:
 		c.sendReset()
 	case workload.Silent:
 		c.severed = true
 	}
-	*last = max(*last, w.now+w.transit()+effect.Delay)
+	*last = max(*last, due+effect.Delay)
 	return *last, !c.severed
 }
 
@@ -142,23 +157,45 @@ func (f *flight) execute() {
 		effect = effect.Add(f.reach(workload.Won))
 	}
 	if len(reply) > 0 {
-		c.toClient(reply, effect)
+		c.toClient(reply, effect, f.replyDue)
 	}
 }
 
-func (c *conn) toClient(reply []byte, effect fault.Effect) {
-	if at, ok := c.cross(effect, &c.lastToClient); ok {
-		c.incoming++
-		c.server.world.schedule(at, c.server, func() {
-			c.incoming--
-			c.unread = append(c.unread, reply...)
-			c.rouse()
-		})
+// packet is a reply on its way to the client.
+type packet struct {
+	at    time.Duration
+	bytes []byte
+}
+
+// toClient sends a reply for whose due time a delivery is already on the agenda.
+func (c *conn) toClient(reply []byte, effect fault.Effect, due time.Duration) {
+	if at, ok := c.cross(effect, due, &c.lastToClient); ok {
+		if c.incoming = append(c.incoming, packet{at, reply}); at != due {
+			c.server.world.schedule(at, c.server, c.deliver)
+		}
 	}
 }
 
-// replyWaiting reports that a reply has reached the server but not yet the reader.
-func (c *conn) replyWaiting() bool { return c.incoming > 0 && c.lastToClient <= c.server.world.now }
+// push sends what no command has just asked for.
+func (c *conn) push(reply []byte) {
+	w := c.server.world
+	due := w.now + w.transit()
+	w.schedule(due, c.server, c.deliver)
+	c.toClient(reply, fault.Effect{}, due)
+}
+
+// deliverArrived hands the client the replies that have reached its server.
+func (c *conn) deliverArrived() {
+	for c.replyWaiting() {
+		c.unread = append(c.unread, c.incoming[0].bytes...)
+		c.incoming = slices.Delete(c.incoming, 0, 1)
+		c.rouse()
+	}
+}
+
+func (c *conn) replyWaiting() bool {
+	return len(c.incoming) > 0 && c.incoming[0].at <= c.server.world.now
+}
 
 func (c *conn) sendReset() {
 	w := c.server.world

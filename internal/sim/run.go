@@ -48,7 +48,7 @@ type Simulator struct {
 // NewSimulator needs a test, because only a test can start a bubble.
 func NewSimulator(t *testing.T) *Simulator {
 	// go-redis and the strategies draw their back-off from math/rand's global source.
-	_ = os.Setenv("GODEBUG", os.Getenv("GODEBUG")+",randseednop=0")
+	t.Setenv("GODEBUG", os.Getenv("GODEBUG")+",randseednop=0")
 	logging.Disable()
 	s := &Simulator{t: t}
 	cryptorand.Reader = &s.tokens

@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing/synctest"
 	"time"
 
 	"github.com/lockbench/lockbench/workload"
 )
-
-// heartbeat counts the scheduler's steps, for the watchdog outside the bubble.
-var heartbeat atomic.Uint64
 
 // scheduler makes a bubble deterministic.
 //
@@ -28,6 +24,9 @@ type scheduler struct {
 	// now is the instant of the latest step. It is the present for whoever has the turn.
 	now    time.Duration
 	agenda agenda
+	// lazy holds steps that wake nobody. Time need not stop for them: each is
+	// taken, at its own time, before whatever happens next.
+	lazy   agenda
 	serial uint64
 	turn   actor
 	over   bool
@@ -65,7 +64,7 @@ func (s *scheduler) After(d time.Duration, do func()) { s.schedule(s.now+d, nil,
 // is dropped if it has died.
 func (s *scheduler) schedule(at time.Duration, owner *server, do func()) {
 	s.serial++
-	s.agenda.push(step{at, s.serial, owner, do})
+	s.agenda.push(step{at: at, serial: s.serial, owner: owner, do: do})
 }
 
 // loop takes steps until the run is over. It is called with mu held.
@@ -76,14 +75,18 @@ func (s *scheduler) loop() {
 		s.mu.Unlock()
 		synctest.Wait()
 		s.mu.Lock()
-		heartbeat.Add(1)
-		s.now, s.turn = time.Since(s.start), actor{}
+		s.turn = actor{}
 		s.admit()
 		if s.over {
 			return
 		} else if wait := s.agenda[0].at - s.now; wait > 0 {
-			s.sleep(timer, wait)
-		} else if next := s.agenda.pop(); next.owner == nil || next.owner.running(s.now) {
+			// Goroutines whose own timers end at the same instant go first, unless
+			// the instant is random and so is shared with none.
+			if s.sleep(timer, wait); s.over || s.agenda[0].at > s.now || !s.agenda[0].random {
+				continue
+			}
+		}
+		if next := s.agenda.pop(); next.owner == nil || next.owner.running(s.now) {
 			next.do()
 		} else if !next.owner.dead {
 			s.schedule(next.owner.pausedUntil, next.owner, next.do)
@@ -101,6 +104,13 @@ func (s *scheduler) sleep(timer *time.Timer, d time.Duration) {
 	}
 	s.mu.Lock()
 	s.sleeping = false
+	now := time.Since(s.start)
+	for len(s.lazy) > 0 && s.lazy[0].at <= now {
+		next := s.lazy.pop()
+		s.now = next.at
+		next.do()
+	}
+	s.now = now
 }
 
 func (s *scheduler) nudge() {
@@ -118,6 +128,9 @@ func notify(c chan struct{}) {
 
 // admit takes in, in a fixed order, what goroutines have done since the last step.
 func (s *scheduler) admit() {
+	if len(s.queued)+len(s.stirred) == 0 {
+		return
+	}
 	slices.SortStableFunc(s.queued, func(a, b *waiter) int {
 		return cmp.Or(cmp.Compare(a.server.id, b.server.id), a.number()-b.number(), cmp.Compare(a.node, b.node))
 	})
@@ -127,7 +140,7 @@ func (s *scheduler) admit() {
 	s.queued = s.queued[:0]
 
 	slices.SortFunc(s.stirred, func(a, b *conn) int {
-		return cmp.Or(cmp.Compare(a.server.id, b.server.id), cmp.Compare(a.tap.Node, b.tap.Node), a.number-b.number)
+		return cmp.Or(cmp.Compare(a.server.id, b.server.id), a.actor().number()-b.actor().number(), cmp.Compare(a.tap.Node, b.tap.Node), a.number-b.number)
 	})
 	for _, c := range s.stirred {
 		c.attend()

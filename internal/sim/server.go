@@ -151,12 +151,16 @@ func (s *server) actorOf(c *wire.Call) actor {
 	return actor{s, c.Request.Worker}
 }
 
-// Calling implements wire.Observer. It makes calls enter the pool one at a time.
+// Calling implements wire.Observer. A call needs no turn, since the scheduler
+// sorts what is written, but it must not begin while its server is stopped.
 func (s *server) Calling(c *wire.Call) {
+	growStack(0)
 	w := s.world
 	w.mu.Lock()
-	live := w.awaitTurn(s.actorOf(c), c.Node())
-	if !live {
+	if !s.running(w.now) && !s.running(s.Now()) {
+		w.awaitTurn(s.actorOf(c), c.Node())
+	}
+	if w.over {
 		w.lateCalls++
 	}
 	spinning := w.lateCalls > maxLateCalls
@@ -164,6 +168,16 @@ func (s *server) Calling(c *wire.Call) {
 	if spinning {
 		select {}
 	}
+}
+
+// growStack makes room for go-redis's deep calls while few frames need copying.
+// A lock that starts a goroutine for each command otherwise spends a quarter of
+// its time growing stacks in steps.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [4 << 10]byte
+	return room[i]
 }
 
 // maxLateCalls stops a retry loop that ignores both its errors and its context

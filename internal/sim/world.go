@@ -52,6 +52,7 @@ func (w *world) transit() time.Duration {
 }
 
 func (w *world) record(e history.Event) {
+	heartbeat.Add(1)
 	w.director.Record(e)
 	if len(w.director.History.Events) > w.maxEvents {
 		w.director.Abort(fmt.Sprintf("the run passed its limit of %s: the lock may retry without sleeping, or retry is too short for this many waiters",
