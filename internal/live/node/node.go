@@ -1,0 +1,175 @@
+// Package node provides the Redis nodes of live runs, and the faults that strike them.
+package node
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/lockbench/lockbench/internal/live/proc"
+)
+
+// NoReplica is the lag of a node that will not fail over.
+const NoReplica = time.Duration(-1)
+
+// Node is the store or a lock node, for the length of one run. A restart or a
+// failover puts another Server behind it. It is safe for concurrent use.
+type Node struct {
+	// supply is nil for a node of the user's.
+	supply *Supply
+	// lag is how far behind its replica is kept.
+	lag     time.Duration
+	current atomic.Pointer[term]
+}
+
+// term is the time for which one server is the node.
+type term struct {
+	// serving is closed once server or err is set, and settled once replica is too.
+	serving, settled chan struct{}
+	server           *Server
+	err              error
+	replica          *replica
+	replicaErr       error
+}
+
+func newTerm() *term { return &term{serving: make(chan struct{}), settled: make(chan struct{})} }
+
+// Node returns an empty node of our own, with a replica that is lag behind.
+func (s *Supply) Node(ctx context.Context, lag time.Duration) (*Node, error) {
+	n, t := &Node{supply: s, lag: lag}, newTerm()
+	n.current.Store(t)
+	t.server, t.err = s.take(ctx)
+	if n.begin(ctx, t); t.err != nil {
+		return nil, t.err
+	} else if t.replicaErr != nil {
+		t.server.Close()
+		return nil, t.replicaErr
+	}
+	return n, nil
+}
+
+// Borrow returns the i-th of the user's servers as a node, which must not be
+// restarted or failed over.
+func (s *Supply) Borrow(ctx context.Context, i int) *Node {
+	n, t := &Node{lag: NoReplica}, newTerm()
+	t.server = s.theirs[i]
+	n.current.Store(t)
+	n.begin(ctx, t)
+	return n
+}
+
+// begin opens a term to traffic, and then gives it a replica.
+func (n *Node) begin(ctx context.Context, t *term) {
+	defer close(t.settled)
+	if close(t.serving); t.err != nil || n.lag == NoReplica {
+		return
+	}
+	server, err := n.supply.take(ctx)
+	if err == nil {
+		if t.replica, err = attach(ctx, server, t.server, n.lag); err != nil {
+			server.Close()
+		}
+	}
+	if err != nil {
+		t.replicaErr = fmt.Errorf("cannot set up a replica: %w", err)
+	}
+}
+
+// Use calls do on the node's server, once there is one. If do fails because a
+// fault took that server away, it is called again on the next.
+func (n *Node) Use(do func(*Server) error) error {
+	for {
+		t := n.current.Load()
+		if <-t.serving; t.err != nil {
+			return t.err
+		}
+		if err := do(t.server); err == nil || n.current.Load() == t {
+			return err
+		}
+	}
+}
+
+// Dial connects to the node's server.
+func (n *Node) Dial(ctx context.Context) (conn net.Conn, err error) {
+	err = n.Use(func(s *Server) (err error) {
+		conn, err = s.Dial(ctx)
+		return err
+	})
+	return conn, err
+}
+
+// Restart kills the node's server and starts an empty one. It does not wait for that.
+func (n *Node) Restart(ctx context.Context) {
+	n.replace(ctx, func(old *term) (*Server, error) {
+		old.server.Close()
+		if <-old.settled; old.replica != nil {
+			old.replica.sever(0)
+			old.replica.Close()
+		}
+		return Start(ctx, n.supply.program)
+	})
+}
+
+// Failover kills the node's server and promotes its replica, which lacks the
+// last lag of writes. lag is at most the node's own. It does not wait.
+func (n *Node) Failover(ctx context.Context, lag time.Duration) {
+	cutoff := proc.Now() - lag
+	n.replace(ctx, func(old *term) (*Server, error) {
+		// Only a failover hard on the heels of another fault has to wait here.
+		<-old.settled
+		if old.replicaErr == nil {
+			old.replica.sever(cutoff)
+		}
+		if old.server.Close(); old.replicaErr != nil {
+			return nil, old.replicaErr
+		}
+		if err := old.replica.promote(ctx); err != nil {
+			old.replica.Close()
+			return nil, err
+		}
+		return old.replica.Server, nil
+	})
+}
+
+// replace ends the current term. successor must close all of its servers but the one that it returns.
+func (n *Node) replace(ctx context.Context, successor func(old *term) (*Server, error)) {
+	t := newTerm()
+	old := n.current.Swap(t)
+	// In the usual case the server is dead by the time that the fault has fired.
+	select {
+	case <-old.settled:
+		if old.err == nil {
+			old.server.group.Kill()
+		}
+	default:
+	}
+	go func() {
+		if <-old.serving; old.err != nil {
+			t.err = old.err
+		} else {
+			t.server, t.err = successor(old)
+		}
+		n.begin(ctx, t)
+	}()
+}
+
+// Release gives the node up. From a server of the user's it removes keys, and nothing else.
+func (n *Node) Release(ctx context.Context, keys Keys) error {
+	t := n.current.Load()
+	<-t.settled
+	switch {
+	case t.err != nil:
+	case n.supply == nil:
+		return t.server.Delete(ctx, keys)
+	case t.replica != nil:
+		// A former replica or primary keeps state that the next run should not meet.
+		t.replica.sever(0)
+		t.replica.Close()
+		t.server.Close()
+	default:
+		n.supply.giveBack(ctx, t.server)
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+//go:build unix
+
+package proc
+
+import (
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Supported says whether this system can run the live engine.
+const Supported = true
+
+// startIn starts cmd in a process group, or in a new one if id is zero.
+func startIn(id int, cmd *exec.Cmd) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: id}
+	return cmd.Start()
+}
+
+// The signals fail only when nobody is left to get them.
+
+func stopGroup(id int) {
+	_ = unix.Kill(-id, unix.SIGSTOP)
+	_ = unix.Kill(id, unix.SIGCONT)
+}
+
+func continueGroup(id int) { _ = unix.Kill(-id, unix.SIGCONT) }
+
+func killGroup(id int) { _ = unix.Kill(-id, unix.SIGKILL) }
+
+// nap may return early.
+func nap(d time.Duration) { _, _ = unix.Select(0, nil, nil, nil, new(unix.NsecToTimeval(int64(d)))) }
+
+// Inherit opens the i-th of the ExtraFiles that this process was started with,
+// and keeps it from the processes that this one starts.
+func Inherit(i int) *os.File {
+	unix.CloseOnExec(3 + i)
+	return os.NewFile(uintptr(3+i), "inherited")
+}
+
+// Map shares the first size bytes of a file with the other processes that map it.
+func Map(file *os.File, size int) ([]byte, error) {
+	return unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+}
+
+// Unmap undoes Map.
+func Unmap(memory []byte) error { return unix.Munmap(memory) }
+
+// Readable reports whether a read of the socket would return at once.
+func Readable(socket syscall.Conn) (readable bool) {
+	if raw, err := socket.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			_, _, err := unix.Recvfrom(int(fd), make([]byte, 1), unix.MSG_PEEK)
+			readable = err == nil
+		})
+	}
+	return readable
+}
