@@ -27,7 +27,8 @@ not fail the command: use --require or --baseline for that.`,
 		Example: `  lockbench run
   lockbench run --strategy all --scenario all
   lockbench run --strategy token-lua,watchdog --scenario slow-work --set ttl=20s
-  lockbench run --strategy fenced --scenario chaos --runs 1000 --require stock,progress`,
+  lockbench run --strategy fenced --scenario chaos --runs 1000 --require stock,progress
+  lockbench run --engine live --time-scale 0.1 --runs 1`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			m, err := what.matrix("run", a.registry)

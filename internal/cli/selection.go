@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/results"
@@ -28,9 +30,11 @@ const (
 type selection struct {
 	strategies, scenarios, settings []string
 	seed                            int64
+	flags                           *pflag.FlagSet
 }
 
 func (s *selection) registerStrategy(cmd *cobra.Command, a *app, defaults []string) {
+	s.flags = cmd.Flags()
 	cmd.Flags().StringSliceVar(&s.strategies, "strategy", defaults, "`names` from \"lockbench list\", or all")
 	cmd.Flags().Int64Var(&s.seed, "seed", 1, "the first seed")
 	complete(cmd, "strategy", append(a.registry.Names(), "all"))
@@ -71,7 +75,11 @@ func (s *selection) chosenStrategies(registry strategies.Registry) ([]strategies
 	if s.seed < 0 || s.seed > maxSeed {
 		return nil, fmt.Errorf("--seed must be from 0 to %d, not %d", int64(maxSeed), s.seed)
 	}
-	names, err := expand("strategy", s.strategies, registry.Names())
+	registry, asked, err := s.withAdapters(registry)
+	if err != nil {
+		return nil, err
+	}
+	names, err := expand("strategy", asked, registry.Names())
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +90,32 @@ func (s *selection) chosenStrategies(registry strategies.Registry) ([]strategies
 		}
 	}
 	return chosen, nil
+}
+
+// withAdapters adds the locks of --exec, on a command that has it. They take the
+// place of the default strategies, and join a --strategy that names none of them.
+func (s *selection) withAdapters(registry strategies.Registry) (_ strategies.Registry, asked []string, err error) {
+	if !s.flags.Changed("exec") {
+		return registry, s.strategies, nil
+	}
+	adapters, err := parseAdapters(s.flags.Lookup("exec").Value.(pflag.SliceValue).GetSlice())
+	if err != nil {
+		return nil, nil, err
+	}
+	var names []string
+	for _, adapter := range adapters {
+		if registry, err = registry.With(adapter.Strategy()); err != nil {
+			return nil, nil, fmt.Errorf("--exec: %w", err)
+		}
+		names = append(names, adapter.Name)
+	}
+	switch {
+	case !s.flags.Changed("strategy"):
+		return registry, names, nil
+	case slices.ContainsFunc(s.strategies, func(name string) bool { return slices.Contains(names, strings.TrimSpace(name)) }):
+		return registry, s.strategies, nil
+	}
+	return registry, slices.Concat(s.strategies, names), nil
 }
 
 func (s *selection) parsedSettings() ([]workload.Setting, error) {
@@ -121,7 +155,7 @@ func (s *selection) matrix(command string, registry strategies.Registry) (*suite
 type runsFlag int
 
 func (r *runsFlag) register(cmd *cobra.Command, fallback int) {
-	cmd.Flags().IntVar((*int)(r), "runs", fallback, "the runs in each cell, each with the next seed")
+	cmd.Flags().IntVar((*int)(r), "runs", fallback, "the runs in each cell, each with the next seed; on live the default is "+strconv.Itoa(liveRuns))
 }
 
 func (r runsFlag) value() (int, error) {
@@ -143,7 +177,9 @@ func (s *shardFlag) register(cmd *cobra.Command) {
 
 // noArgs points a user who typed a bare name to the flag that takes it.
 func noArgs(_ *cobra.Command, args []string) error {
-	if len(args) > 0 {
+	if len(args) > 0 && strings.Contains(args[0], "://") {
+		return errors.New("unexpected URL: each server goes after a --redis of its own") // It may hold a password.
+	} else if len(args) > 0 {
 		return errors.New("unexpected argument \"" + args[0] + "\": names go after --strategy and --scenario, separated by commas")
 	}
 	return nil

@@ -203,6 +203,9 @@ func (d *Director) retire(workers int) {
 	})
 }
 
+// Halt ends the workload before its requests have run out.
+func (d *Director) Halt() { d.stop() }
+
 // stop ends the workload. A worker that ignores its cancellation gets one more
 // bound, and is then left behind.
 func (d *Director) stop() {

@@ -13,9 +13,11 @@ import (
 type Callers struct{ workers sync.Map }
 
 // Adopt notes that the calling goroutine runs w.
-func (c *Callers) Adopt(w *workload.Worker) {
+func (c *Callers) Adopt(w *workload.Worker) { c.workers.Store(currentGoroutine(), w) }
+
+func currentGoroutine() string {
 	var stack [32]byte
-	c.workers.Store(idAfter(stack[:runtime.Stack(stack[:], false)], "goroutine "), w)
+	return idAfter(stack[:runtime.Stack(stack[:], false)], "goroutine ")
 }
 
 // current returns the request of the worker that this goroutine runs or was started by.

@@ -1,11 +1,12 @@
 package wire
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/redis/go-redis/v9"
 
@@ -24,6 +25,8 @@ type Call struct {
 	tap      *Tap
 	args     []any
 	finished bool
+	// goroutine is set by an Exact tap.
+	goroutine string
 }
 
 // Observer is told of each call on the goroutine that makes it, and may block it.
@@ -42,6 +45,9 @@ type Tap struct {
 	// Callers finds the request of a command whose context has none.
 	Callers  *Callers
 	Observer Observer
+	// Exact tells apart equal commands that are under way at once, at some cost.
+	// It is not needed where calls enter the pool one at a time.
+	Exact bool
 
 	mu sync.Mutex
 	// unsent holds the calls that are on no connection: new ones last.
@@ -67,10 +73,11 @@ func (c *Call) Point(phase workload.Phase) fault.Point {
 // Claim returns the call that a connection is about to write as payload, or nil
 // for what passes no hook: a subscription, or the rest of a long pipeline.
 func (t *Tap) Claim(payload []byte) *Call {
+	goroutine := t.goroutine()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for i, c := range slices.Backward(t.unsent) {
-		if !c.matches(payload) {
+		if c.goroutine != goroutine || !c.matches(payload) {
 			continue
 		}
 		t.unsent = slices.Delete(t.unsent, i, i+1)
@@ -85,9 +92,18 @@ func (t *Tap) Claim(payload []byte) *Call {
 	return nil
 }
 
+// goroutine relies on go-redis writing a command on the goroutine that made it.
+func (t *Tap) goroutine() string {
+	if t.Exact {
+		return currentGoroutine()
+	}
+	return ""
+}
+
 func (c *Call) matches(payload []byte) bool {
+	written := unsafe.String(unsafe.SliceData(payload), len(payload)) // A copy would cost a tenth of a simulated run.
 	for _, arg := range c.args[:min(len(c.args), 6)] {
-		if text, ok := arg.(string); ok && len(text) < 100 && !bytes.Contains(payload, []byte(text)) {
+		if text, ok := arg.(string); ok && len(text) < 100 && !strings.Contains(written, text) {
 			return false
 		}
 	}
@@ -131,7 +147,7 @@ func (t *Tap) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessP
 }
 
 func (t *Tap) begin(ctx context.Context, cmd redis.Cmder) *Call {
-	c := &Call{Request: workload.RequestFrom(ctx), Step: workload.Renew, tap: t, args: cmd.Args()}
+	c := &Call{Request: workload.RequestFrom(ctx), Step: workload.Renew, tap: t, args: cmd.Args(), goroutine: t.goroutine()}
 	if c.Request == nil {
 		c.Request = t.Callers.current()
 	}

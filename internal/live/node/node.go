@@ -17,6 +17,8 @@ const NoReplica = time.Duration(-1)
 // Node is the store or a lock node, for the length of one run. A restart or a
 // failover puts another Server behind it. It is safe for concurrent use.
 type Node struct {
+	// URL is that of its first server. Traffic reaches later ones only through Dial.
+	URL string
 	// supply is nil for a node of the user's.
 	supply *Supply
 	// lag is how far behind its replica is kept.
@@ -47,13 +49,14 @@ func (s *Supply) Node(ctx context.Context, lag time.Duration) (*Node, error) {
 		t.server.Close()
 		return nil, t.replicaErr
 	}
+	n.URL = t.server.URL
 	return n, nil
 }
 
 // Borrow returns the i-th of the user's servers as a node, which must not be
 // restarted or failed over.
 func (s *Supply) Borrow(ctx context.Context, i int) *Node {
-	n, t := &Node{lag: NoReplica}, newTerm()
+	n, t := &Node{URL: s.theirs[i].URL, lag: NoReplica}, newTerm()
 	t.server = s.theirs[i]
 	n.current.Store(t)
 	n.begin(ctx, t)

@@ -1,0 +1,181 @@
+package live
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/live/app"
+	"github.com/lockbench/lockbench/internal/live/node"
+	"github.com/lockbench/lockbench/internal/live/proc"
+	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/workload"
+)
+
+// turn runs do with the director to itself and up to date, unless the run is
+// over. The clock stands still for the turn, after every event so far.
+func (r *run) turn(do func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ctx.Err() != nil || r.director == nil {
+		return
+	}
+	r.collect()
+	r.now = proc.Now() - r.origin
+	do()
+}
+
+// collect moves the servers' events into the history.
+func (r *run) collect() {
+	r.batch.Events = r.batch.Events[:0]
+	for _, l := range r.servers {
+		from := len(r.batch.Events)
+		if r.batch.Events = l.journal.Drain(r.batch.Events); l.calls != nil {
+			l.calls.follow(r.batch.Events[from:])
+		}
+	}
+	r.batch.Sort()
+	for _, e := range r.batch.Events {
+		r.insert(e)
+	}
+}
+
+func (r *run) abort(format string, args ...any) {
+	r.director.Abort(r.engine.censor.Replace(fmt.Sprintf(format, args...)))
+}
+
+// Now implements director.Stage.
+func (r *run) Now() time.Duration { return r.now }
+
+// After implements director.Stage.
+func (r *run) After(d time.Duration, do func()) {
+	left := time.After(r.origin + r.now + d - proc.Now())
+	go func() {
+		select {
+		case <-left:
+			r.turn(do)
+		case <-r.ctx.Done():
+		}
+	}()
+}
+
+// Start implements director.Stage.
+func (r *run) Start(id workload.ServerID, done []int) {
+	l := r.servers[id]
+	if l.dead {
+		var err error
+		if l, err = r.spawn(id); err != nil {
+			r.abort("%v", err)
+			return
+		}
+	}
+	l.begun = true
+	l.orders.Put(app.Order{Begin: &app.Begin{Origin: r.origin, Done: done}})
+}
+
+// Stop implements director.Stage.
+func (r *run) Stop(id workload.ServerID) { r.servers[id].orders.Put(app.Order{Stop: true}) }
+
+// Cancel implements director.Stage.
+func (r *run) Cancel(id workload.WorkerID, request int) {
+	r.servers[id.Server].orders.Put(app.Order{Cancel: &app.Cancel{Worker: id.Number, Request: request}})
+}
+
+// Pause implements director.Stage.
+func (r *run) Pause(id workload.ServerID, d time.Duration) {
+	l := r.servers[id]
+	l.group.Pause()
+	l.paused, l.resumes = true, max(l.resumes, r.origin+r.now+d)
+	r.After(d, func() {
+		if l.paused && r.origin+r.now >= l.resumes {
+			l.resume()
+		}
+	})
+}
+
+// Kill implements director.Stage. The crash is timed by the server's last event,
+// or by the start of the turn if that is later. It died no earlier, and nobody can
+// have succeeded it by then.
+func (r *run) Kill(id workload.ServerID) {
+	l := r.servers[id]
+	l.dead = true
+	l.group.Kill()
+	for _, e := range l.journal.Drain(nil) {
+		r.now = max(r.now, e.T)
+		r.insert(e)
+	}
+}
+
+func (r *run) insert(e history.Event) {
+	if e.Detail != nil && e.Detail.Note != "" {
+		e.Detail.Note = r.engine.censor.Replace(e.Detail.Note)
+	}
+	r.director.Insert(e)
+}
+
+// StrikeNode implements director.Stage.
+func (r *run) StrikeNode(id workload.NodeID, do workload.Action, item string, size time.Duration) {
+	n, keys := r.nodes[id], node.Keys{Prefix: r.setup.Prefix}
+	// The node may be the store as well.
+	keys.Only = func(key string) bool { return !strings.Contains(key, r.setup.Prefix+workload.StockKey("")) }
+	emulate := func(how string, change func(*node.Server) error) {
+		r.note(string(do) + " was emulated: " + how)
+		if err := n.Use(change); err != nil {
+			r.abort("cannot emulate %s on %s: %v", do, id, err)
+		}
+	}
+	remove := func(s *node.Server) error { return s.Delete(r.ctx, keys) }
+	switch {
+	case do == workload.Failover:
+		n.Failover(r.ctx, size)
+	case do == workload.ClockJump:
+		emulate("the TTLs of the lock's keys were shortened", func(s *node.Server) error { return s.Age(r.ctx, keys, size) })
+	case do == workload.Evict:
+		keys.Only = func(key string) bool { return strings.HasSuffix(key, workload.LockKey(item)) }
+		emulate("the lock's key was deleted", remove)
+	case len(r.engine.options.URLs) == 0:
+		n.Restart(r.ctx)
+	default:
+		for _, l := range r.lives {
+			l.proxies[id].Drop()
+		}
+		emulate("the lock's keys were deleted and its connections closed", remove)
+	}
+}
+
+// Audit implements director.Stage.
+func (r *run) Audit() ([]int64, error) {
+	keys := r.stockKeys()
+	stock := make([]int64, len(keys))
+	err := r.nodes[workload.StoreNode].Use(func(s *node.Server) error {
+		pipe, reads := s.Client.Pipeline(), make([]*redis.StringCmd, len(keys))
+		for i, key := range keys {
+			reads[i] = pipe.Get(r.ctx, key)
+		}
+		_, _ = pipe.Exec(r.ctx) // Each read has its own error.
+		for i, read := range reads {
+			var err error
+			if stock[i], err = read.Int64(); err != nil {
+				return fmt.Errorf("%s: %s", workload.StockKey(r.setup.Items[i]), r.engine.censor.Replace(err.Error()))
+			}
+		}
+		return nil
+	})
+	return stock, err
+}
+
+// End implements director.Stage.
+func (r *run) End() { r.end() }
+
+// maxEvents keeps a history within a few gigabytes.
+const maxEvents = 20_000_000
+
+func (r *run) checkSize() {
+	limit := min(maxEvents, 2_000_000+100*len(r.nodes)*int(r.setup.Scenario.Requests))
+	if len(r.director.History.Events) > limit {
+		r.abort("the run passed its limit of %s: it is too long, or the lock retries without sleeping", words.Count(limit, "event"))
+	}
+}
