@@ -30,9 +30,11 @@ type Line struct {
 
 // Timeline is a story as spans of time, all cut to lie between From and To.
 type Timeline struct {
-	From  time.Duration `json:"from_ns"`
-	To    time.Duration `json:"to_ns"`
-	Lanes []Lane        `json:"lanes"`
+	From time.Duration `json:"from_ns"`
+	To   time.Duration `json:"to_ns"`
+	// Whole says that no buyer came before From or after To.
+	Whole bool   `json:"whole,omitempty"`
+	Lanes []Lane `json:"lanes"`
 	// Node is the lock node that Owners describes. It is empty when the history
 	// does not say what Redis held, and Owners shows the locks' promises instead.
 	Node   string      `json:"node,omitempty"`
@@ -46,6 +48,16 @@ type Timeline struct {
 type Lane struct {
 	Worker string `json:"worker"`
 	Spans  []Span `json:"spans"`
+	// Steps are what the worker read and answered in the requests that the story tells.
+	Steps []Step `json:"steps,omitempty"`
+}
+
+// Step is a moment of a lane, in a word or two: "read 3".
+type Step struct {
+	At   time.Duration `json:"at_ns"`
+	Text string        `json:"text"`
+	// Last is set on the step that ends a request.
+	Last bool `json:"last,omitempty"`
 }
 
 // Span is a stretch of a lane.
@@ -92,6 +104,8 @@ type Mark struct {
 	// Who is a worker, a server or a node.
 	Who string `json:"who,omitempty"`
 	// Fault is the fault's name, such as "pause".
-	Fault string           `json:"fault,omitempty"`
+	Fault string `json:"fault,omitempty"`
+	// Note says what the fault did: "froze for 15 s".
+	Note  string           `json:"note,omitempty"`
 	Broke checker.Property `json:"broke,omitempty"`
 }

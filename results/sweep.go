@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // Axis is a field that was varied, with its values.
@@ -65,9 +66,17 @@ func (c *Cell) StockBrokenRate() Rate {
 func (c *Cell) OversoldRate() Rate { return wilson(float64(c.OversoldRuns), float64(c.Runs)) }
 
 // TurnedAwayRate is the share of buyers who were turned away. The buyers of one
-// run share their luck, so each run counts as one trial.
+// run share their luck, so the interval is Student's, over the runs. It is never
+// narrower than it would be for independent buyers.
 func (c *Cell) TurnedAwayRate() Rate {
-	return wilson(c.TurnedAwayShare()*float64(c.Runs), float64(c.Runs))
+	runs, away, buyers := float64(c.Runs), float64(c.TurnedAway), float64(c.Requests())
+	rate := wilson(away, buyers)
+	if c.Runs < 2 || buyers < 1 {
+		return Rate{rate.Share, 0, 1}
+	}
+	variance := max(0, float64(c.TurnedAwaySquares)-away*away/runs) / (runs - 1)
+	margin := distuv.StudentsT{Sigma: 1, Nu: min(runs-1, 1e6)}.Quantile(0.975) * math.Sqrt(variance*runs) / buyers
+	return Rate{rate.Share, max(0, min(rate.Low, rate.Share-margin)), min(1, max(rate.High, rate.Share+margin))}
 }
 
 // wilson is Wilson's score interval, which keeps a width at none and at all.
@@ -82,20 +91,32 @@ func wilson(hits, trials float64) Rate {
 	return Rate{share, min(share, max(0, (centre-margin)/(trials+z*z))), max(share, min(1, (centre+margin)/(trials+z*z)))}
 }
 
+// outline is what a report needs to know of a scenario's YAML.
+type outline struct {
+	Pause  string
+	Faults []map[string]string
+}
+
+func (s *Scenario) outline() (o outline) {
+	_ = yaml.Unmarshal([]byte(s.YAML), &o) // A field of another shape is skipped, and the rest are still read.
+	return o
+}
+
 // Pause returns the scenario's pause, or "" if none of its faults refers to it.
 func (s *Scenario) Pause() string {
-	var fields struct {
-		Pause  string
-		Faults []map[string]string
-	}
-	// A field of another shape is skipped, and the rest are still read.
-	_ = yaml.Unmarshal([]byte(s.YAML), &fields)
-	for _, fault := range fields.Faults {
+	o := s.outline()
+	for _, fault := range o.Faults {
 		for name, value := range fault {
 			if name != "do" && strings.Contains(value, "pause") {
-				return fields.Pause
+				return o.Pause
 			}
 		}
 	}
 	return ""
+}
+
+// OnlyCrashes reports whether the scenario has faults, and all of them are crashes.
+func (s *Scenario) OnlyCrashes() bool {
+	faults := s.outline().Faults
+	return len(faults) > 0 && !slices.ContainsFunc(faults, func(fault map[string]string) bool { return fault["do"] != "crash" })
 }

@@ -18,6 +18,8 @@ import (
 const (
 	defaultOut  = "lockbench-out"
 	resultsFile = "results.json"
+	// A replay has a file of its own, so that it can share a folder with the run that it looks into.
+	replayFile = "replay.json"
 )
 
 // output holds the flags that say where results go.
@@ -53,6 +55,9 @@ func (o *output) prepare(planned ...string) (err error) {
 	}
 	if err := o.choosePictures(); err != nil || o.out == "" {
 		return err
+	}
+	if slices.Contains(planned, resultsFile) {
+		planned = append(planned, report.PageName(""))
 	}
 	if o.dir, err = outdir.Open(o.out, planned...); err != nil {
 		return fmt.Errorf("--out: %w", err)

@@ -8,6 +8,7 @@ import (
 	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/engine"
 	"github.com/lockbench/lockbench/internal/outdir"
+	"github.com/lockbench/lockbench/report"
 	"github.com/lockbench/lockbench/results"
 )
 
@@ -21,9 +22,10 @@ func (a *app) replayCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "replay",
-		Short: "Make one run again, and tell it as a story",
+		Short: "Make one run again, and tell it as a story with a timeline",
 		Long: `Make the run of one seed again, and tell the part around its violation. On the simulator the
-same seed always gives the same run. With several strategies, each gets the same faults.`,
+same seed always gives the same run. With several strategies, each gets the same faults, and
+their timelines are stacked on one axis of time.`,
 		Example: `  lockbench replay --strategy token-lua --scenario long-pause --seed 7
   lockbench replay --strategy set-nx-ex,token-lua,watchdog,fenced --scenario tutorial
   lockbench replay --strategy setnx --scenario crash --history crash.jsonl`,
@@ -42,7 +44,8 @@ same seed always gives the same run. With several strategies, each gets the same
 			if m.Tell = engine.TellAlways; historyFile != "" {
 				m.Keep = func(h *history.History) { kept = h }
 			}
-			if err := out.prepare(); err != nil {
+			out.resultsName = replayFile
+			if err := out.prepare(replayFile, report.PageName("replay")); err != nil {
 				return err
 			}
 			r, err := a.runMatrix(cmd.Context(), m, &where, &output{})
@@ -55,7 +58,7 @@ same seed always gives the same run. With several strategies, each gets the same
 						return noAnswer(err)
 					}
 				}
-				return out.print(r)
+				return out.deliver(r)
 			})
 		},
 	}

@@ -2,9 +2,13 @@ package cli
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockbench/lockbench/report"
 	"github.com/lockbench/lockbench/results"
 )
 
@@ -38,13 +42,47 @@ must be all the shards of one command, and give what that command would have giv
 			if err != nil {
 				return err
 			}
-			if err := errors.Join(gate.prepare(nil), out.prepare(resultsFile)); err != nil {
+			out.resultsName = copyName(r, args, out.out)
+			planned := slices.DeleteFunc([]string{out.resultsName, report.PageName(r.Command)}, func(name string) bool { return name == "" })
+			if err := errors.Join(gate.prepare(r.Shard), out.prepare(planned...)); err != nil {
 				return err
 			}
-			return gate.conclude(r, out.deliver)
+			if r.Gate == nil || len(gate.demands.Require) > 0 || gate.demands.Baseline != nil {
+				return gate.conclude(r, out.deliver)
+			}
+			// With no new demands, the saved ones stand. A shard's were judged on its own runs alone.
+			saved := r.Gate
+			if parts[0].Shard != nil {
+				saved = (&results.Demands{Require: saved.Required}).Judge(r)
+			}
+			return gate.conclude(r, func(r *results.Results) error {
+				r.Gate = saved
+				return out.deliver(r)
+			})
 		},
 	}
 	out.register(cmd, a, defaultOut)
 	gate.register(cmd)
 	return cmd
+}
+
+// copyName is the file in the output folder for the results that report has read.
+// It is never one of the inputs, and is empty if the one input is already there.
+func copyName(r *results.Results, inputs []string, folder string) string {
+	name := resultsFile
+	if r.Command == "replay" {
+		name = replayFile
+	}
+	there, err := os.Stat(filepath.Join(folder, name))
+	isInput := err == nil && slices.ContainsFunc(inputs, func(path string) bool {
+		input, err := os.Stat(path)
+		return err == nil && os.SameFile(input, there)
+	})
+	switch {
+	case !isInput:
+		return name
+	case len(inputs) == 1:
+		return ""
+	}
+	return "results-merged.json"
 }

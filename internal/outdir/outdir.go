@@ -11,6 +11,7 @@ import (
 	"hash/fnv"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,13 +27,13 @@ type Dir struct {
 	path string
 
 	mu   sync.Mutex
-	ours []string
+	ours map[string]bool
 }
 
 // Open makes the folder if need be, and checks that it can be written and that
 // the planned files would replace none of the user's. Call it before long work.
 func Open(path string, planned ...string) (*Dir, error) {
-	d := &Dir{path: path}
+	d := &Dir{path: path, ours: map[string]bool{}}
 	if err := os.MkdirAll(path, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot make the output folder: %w", err)
 	}
@@ -40,7 +41,9 @@ func Open(path string, planned ...string) (*Dir, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	d.ours = strings.Fields(string(listed))
+	for name := range strings.FieldsSeq(string(listed)) {
+		d.ours[name] = true
+	}
 	for _, name := range planned {
 		if err := d.refuseForeign(name); err != nil {
 			return nil, err
@@ -61,7 +64,7 @@ func (d *Dir) Has(name string) bool {
 // Write makes a file of the folder. A name built from a user's text must have
 // gone through SafeName.
 func (d *Dir) Write(name string, write func(io.Writer) error) error {
-	if err := d.claim(name); err != nil {
+	if err := d.Claim(name); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(d.Path(name)), 0o777); err != nil {
@@ -70,21 +73,51 @@ func (d *Dir) Write(name string, write func(io.Writer) error) error {
 	return replace(d.Path(name), write)
 }
 
-func (d *Dir) claim(name string) error {
+// Claim records that files are about to be written, or refuses them all if one
+// would replace a file of the user's. Write claims its own file, but many are
+// claimed faster together.
+func (d *Dir) Claim(names ...string) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if err := d.refuseForeign(name); err != nil || slices.Contains(d.ours, name) {
-		return err
+	for _, name := range names {
+		if err := d.refuseForeign(name); err != nil {
+			return err
+		}
 	}
-	d.ours = append(d.ours, name)
-	slices.Sort(d.ours)
+	before := len(d.ours)
+	for _, name := range names {
+		d.ours[name] = true
+	}
+	if len(d.ours) == before {
+		return nil
+	}
+	return d.saveManifest()
+}
+
+// Prune removes the files that lockbench made directly in a subfolder, but for those to keep.
+func (d *Dir) Prune(folder string, keep []string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	stale := maps.Clone(d.ours)
+	for _, name := range keep {
+		delete(stale, name)
+	}
+	for name := range stale {
+		// The manifest is a file like any other, and a name in it may lead elsewhere.
+		if rest, inside := strings.CutPrefix(name, folder); !inside || !filepath.IsLocal(rest) || rest != filepath.Base(rest) {
+			continue
+		} else if err := os.Remove(d.Path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		delete(d.ours, name)
+	}
 	return d.saveManifest()
 }
 
 func (d *Dir) refuseForeign(name string) error {
 	if !filepath.IsLocal(name) {
 		return fmt.Errorf("%q is not a name inside the output folder", name)
-	} else if d.Has(name) && !slices.Contains(d.ours, name) {
+	} else if d.Has(name) && !d.ours[name] {
 		return foreign(d.Path(name))
 	}
 	return nil
@@ -96,7 +129,7 @@ func foreign(path string) error {
 
 func (d *Dir) saveManifest() error {
 	return replace(d.Path(manifest), func(w io.Writer) error {
-		_, err := io.WriteString(w, strings.Join(d.ours, "\n")+"\n")
+		_, err := io.WriteString(w, strings.Join(slices.Sorted(maps.Keys(d.ours)), "\n")+"\n")
 		return err
 	})
 }

@@ -12,18 +12,17 @@ import (
 	"github.com/lockbench/lockbench/results"
 )
 
-const maxLines = 60
+const maxLines = 40
 
 func (f *focus) lines() []results.Line {
 	told := map[*history.Event]bool{}
-	f.eachRequest(func(events []*history.Event) {
-		for _, e := range events {
-			told[e] = true
-		}
-	})
+	for _, e := range f.told {
+		told[e] = true
+	}
 	var (
-		lines []results.Line
-		owner string
+		lines    []results.Line
+		owner    string
+		renewals int
 	)
 	for i := 0; i < len(f.events) && f.events[i].T <= f.to; i++ {
 		e := &f.events[i]
@@ -33,7 +32,7 @@ func (f *focus) lines() []results.Line {
 			if e.Key == f.key && e.Info().Node == f.node {
 				line.Who, line.Text = f.tellKey(e, &owner)
 			}
-		case e.Op == history.Fault && e.Type == history.Info:
+		case fired(e):
 			if f.concerns(e) {
 				line.Who, line.Text = victim(e), e.Info().Note
 			}
@@ -45,8 +44,11 @@ func (f *focus) lines() []results.Line {
 		}
 		// A run of renewals is told by its last.
 		if last := len(lines) - 1; e.Op == history.Renew && last >= 0 && lines[last].Who == line.Who && strings.HasPrefix(lines[last].Text, "renewed") {
-			line.Text = strings.Replace(line.Text, "renewed the lock", "renewed the lock again and again", 1)
+			renewals++
+			line.Text = fmt.Sprintf("renewed the lock %d times in a row%s", renewals, promise(e))
 			lines = lines[:last]
+		} else {
+			renewals = 1
 		}
 		lines = append(lines, line)
 	}
@@ -97,10 +99,7 @@ func (f *focus) tellKey(e *history.Event, owner *string) (who, text string) {
 }
 
 func tellCall(e *history.Event) string {
-	why := ""
-	if note := e.Info().Note; note != "" {
-		why = ": " + strings.TrimPrefix(note, "nothing was sold: ")
-	}
+	why := because(e)
 	switch ok := e.Type == history.OK; {
 	case e.Op == history.Release && e.Type == history.Invoke:
 		return "released the lock"

@@ -22,6 +22,10 @@ type focus struct {
 	// moments are the times at which a worker's request matters.
 	moments []time.Duration
 	broke   []violation
+	// whole says that from and to take in every buyer.
+	whole bool
+	// told holds the events of the requests that were under way at those moments.
+	told []*history.Event
 	// node is the lock node whose keys the story follows, or "".
 	node string
 }
@@ -33,29 +37,59 @@ type violation struct {
 
 // Tell returns the story of a judged history.
 func Tell(h *history.History, report checker.Report) *results.Story {
-	f := &focus{events: h.Events}
-	caption := "Nothing broke."
-	for _, property := range checker.ByImportance {
-		switch finding := report.Findings[property]; {
-		case finding.Verdict == checker.Unknown && f.broke == nil:
-			caption = "No verdict: " + finding.Reason + "."
-		case finding.Witness == nil:
-		case f.broke == nil:
-			f.key, caption = finding.Witness.Key, finding.Witness.Sentence+"."
-			fallthrough
-		case finding.Witness.Key == f.key:
-			f.broke = append(f.broke, violation{property, finding.Witness})
-		}
-	}
-	slices.SortStableFunc(f.broke, func(a, b violation) int { return cmp.Compare(a.At, b.At) })
+	f := &focus{events: h.Events, broke: nearby(report)}
 	for _, v := range f.broke {
-		f.include(v.From, v.At, v.Workers...)
+		f.key = v.Key
+		f.includeViolation(v)
 	}
 	if f.broke == nil {
 		f.includeFaults()
 	}
 	f.widen()
-	return &results.Story{Key: f.key, Caption: caption, Lines: f.lines(), Timeline: f.timeline(h)}
+	f.eachRequest(func(events []*history.Event) { f.told = append(f.told, events...) })
+	timeline := f.withWholeRun().timeline(h)
+	return &results.Story{Key: f.key, Caption: f.caption(report, &timeline), Lines: f.lines(), Timeline: timeline}
+}
+
+// nearby returns, in order of time, the violation that matters most and those
+// on its key that are close enough to share a picture with it.
+func nearby(report checker.Report) []violation {
+	var broke []violation
+	for _, property := range checker.ByImportance {
+		if w := report.Findings[property].Witness; w != nil && (broke == nil || broke[0].near(w)) {
+			broke = append(broke, violation{property, w})
+		}
+	}
+	slices.SortStableFunc(broke, func(a, b violation) int {
+		return cmp.Or(cmp.Compare(a.At, b.At), slices.Index(checker.Properties, a.property)-slices.Index(checker.Properties, b.property))
+	})
+	return broke
+}
+
+func (v violation) near(other *checker.Witness) bool {
+	return other.Key == v.Key && max(other.From-v.At, v.From-other.At) <= v.At-v.From
+}
+
+func (f *focus) includeViolation(v violation) {
+	f.include(v.From, v.At, v.Workers...)
+	switch v.property {
+	case checker.Progress:
+		f.include(v.At, v.At, history.ProbeWorker)
+	case checker.Stock:
+		// The sale that the last one repeats or undoes may lie wholly between the witness's ends.
+		var last *history.Event
+		events := f.between(v.From, v.At)
+		for i := len(events) - 1; i >= 0; i-- {
+			if e := &events[i]; e.Op != history.Deduct || !e.Sold || e.Key != v.Key || !slices.Contains(v.Workers, e.Worker) {
+				continue
+			} else if last == nil {
+				last = e
+			} else if e.Worker != last.Worker && e.Left == last.Left {
+				f.include(e.T, e.T)
+				break
+			}
+		}
+	}
 }
 
 func (f *focus) include(from, to time.Duration, workers ...string) {
@@ -71,82 +105,49 @@ func (f *focus) include(from, to time.Duration, workers ...string) {
 }
 
 // includeFaults is for a run in which nothing broke. It follows the first two
-// faults, and the first few buyers to be served from the first on.
+// faults, and the buyers from the first on until a second worker has served one.
 func (f *focus) includeFaults() {
-	start := max(0, slices.IndexFunc(f.events, func(e history.Event) bool { return e.Op == history.Fault && e.Type == history.Info }))
+	const maxServed = 40
+	start := max(0, slices.IndexFunc(f.events, func(e history.Event) bool { return fired(&e) }))
 	faults, served := 0, 0
-	for i := start; i < len(f.events) && (served < 3 || f.events[i].T <= f.to); i++ {
+	for i := start; i < len(f.events); i++ {
 		e := &f.events[i]
-		if f.key = cmp.Or(f.key, e.Key); e.Op == history.Fault && e.Type == history.Info && faults < 2 {
+		enough := served >= maxServed || served > 0 && len(f.workers) > 1
+		if enough && e.T > f.to || e.Worker == history.ProbeWorker && served > 0 {
+			break
+		}
+		if f.key = cmp.Or(f.key, e.Key); fired(e) && faults < 2 {
 			faults++
-			f.include(e.T, e.T+e.Info().For, e.Worker)
-		} else if (e.Op == history.Deduct || e.Op == history.Release) && e.Type == history.OK && e.Key == f.key && served < 3 {
-			if !slices.Contains(f.workers, e.Worker) {
-				served++
-			}
-			f.include(e.T, e.T, e.Worker)
-		}
-	}
-}
-
-// widen takes in the acquire before the first moment and the answer after the last.
-func (f *focus) widen() {
-	from, to := f.from, f.to
-	f.eachRequest(func(events []*history.Event) {
-		start := slices.IndexFunc(events, func(e *history.Event) bool { return e.Op == history.Acquire && e.Type == history.OK })
-		from = min(from, events[max(0, start)].T)
-		// A request that goes on for long after the violation is cut short.
-		if last := events[len(events)-1].T; events[max(0, start)].T <= f.to && last-f.to <= max(f.to-f.from, time.Second) {
-			to = max(to, last)
-		}
-	})
-	f.from, f.to = from, to
-	// A lock node records its key a little before the holder hears of it.
-	for _, e := range f.between(f.from-time.Second, f.to) {
-		if e.Op == history.Key && e.Key == f.key && (f.node == "" || e.Info().Name == history.KeyLost || e.Info().Node < f.node) {
-			if f.node = e.Info().Node; e.Info().Name == history.KeyLost {
-				break
+			f.include(e.T, e.T+max(0, min(e.Info().For, f.events[len(f.events)-1].T-e.T)), e.Worker)
+		} else if !enough && e.Key == f.key && (e.Op == history.Deduct && e.Type == history.OK || e.Op == history.Release && e.Type == history.Invoke) {
+			if served++; served == 1 || !slices.Contains(f.workers, e.Worker) {
+				f.include(e.T, e.T, e.Worker)
 			}
 		}
 	}
 }
 
-func (f *focus) between(from, to time.Duration) []history.Event {
-	first, _ := slices.BinarySearchFunc(f.events, from, func(e history.Event, t time.Duration) int { return cmp.Compare(e.T, t) })
-	end, _ := slices.BinarySearchFunc(f.events, to+1, func(e history.Event, t time.Duration) int { return cmp.Compare(e.T, t) })
-	return f.events[first:end]
-}
+func fired(e *history.Event) bool { return e.Op == history.Fault && e.Type == history.Info }
 
-// eachRequest visits the events of each request, by one of the story's workers,
-// that was under way at one of its moments. In a log of lock calls alone, a
-// request runs from an acquire to its release.
-func (f *focus) eachRequest(visit func([]*history.Event)) {
-	open := make([][]*history.Event, len(f.workers))
-	finish := func(worker int, end time.Duration) {
-		events := open[worker]
-		open[worker] = nil
-		// A request that starts at the very instant of a moment merely follows it.
-		during := func(t time.Duration) bool { return t <= end && (events[0].T < t || events[0].T == t && t == f.from) }
-		if events != nil && slices.ContainsFunc(f.moments, during) {
-			visit(events)
-		}
-	}
+// withWholeRun widens the picture to all of a small run, if the story is most of it.
+func (f *focus) withWholeRun() *focus {
+	const maxRequests = 12
+	whole, requests := *f, 0
+	whole.workers, whole.moments = slices.Clone(f.workers), slices.Clone(f.moments)
 	for i := range f.events {
-		e := &f.events[i]
-		if e.Op == history.Command || e.Op == history.Fault || e.Key != f.key && e.Op != history.Crash {
-			continue
-		}
-		worker := slices.Index(f.workers, e.Worker)
-		if worker < 0 || open[worker] == nil && e.Type != history.Invoke {
-			continue
-		}
-		open[worker] = append(open[worker], e)
-		if begun := open[worker][0].Op; e.Op == history.Crash || e.Type != history.Invoke &&
-			(e.Op == history.Deduct || begun != history.Deduct && (e.Op == history.Release || e.Op == begun && e.Type != history.OK)) {
-			finish(worker, e.T)
+		if e := &f.events[i]; e.Op == history.Deduct && e.Key == f.key && e.Worker != history.ProbeWorker {
+			if e.Type == history.Invoke {
+				requests++
+			}
+			if requests > maxRequests {
+				return f
+			}
+			whole.include(e.T, e.T, e.Worker)
 		}
 	}
-	for worker := range open {
-		finish(worker, history.UntilRelease)
+	if (whole.to-whole.from)/3 > f.to-f.from {
+		return f
 	}
+	whole.whole = true
+	return &whole
 }

@@ -1,6 +1,7 @@
 package story
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,17 +14,18 @@ import (
 const maxPoints = 150
 
 func (f *focus) timeline(h *history.History) results.Timeline {
-	t := results.Timeline{From: f.from, To: max(f.to, f.from+time.Microsecond), Node: f.node}
+	t := results.Timeline{From: f.from, To: max(f.to, f.from+time.Microsecond), Whole: f.whole, Node: f.node}
 	for _, worker := range f.workers {
-		t.Lanes = append(t.Lanes, results.Lane{Worker: worker, Spans: thin(f.spans(worker), func(s results.Span) time.Duration { return s.To - s.From })})
+		spans := thin(f.spans(worker), func(s results.Span) time.Duration { return s.To - s.From })
+		t.Lanes = append(t.Lanes, results.Lane{Worker: worker, Spans: spans, Steps: f.steps(worker)})
 	}
 	t.Owners = thin(f.owners(), func(o results.Ownership) time.Duration { return o.To - o.From })
 	if initial, ok := h.Stock[f.key]; ok {
 		t.Stock = f.stock(initial)
 	}
 	for _, e := range f.between(f.from, f.to) {
-		if e.Op == history.Fault && e.Type == history.Info && f.concerns(&e) && len(t.Marks) < maxPoints {
-			t.Marks = append(t.Marks, results.Mark{At: e.T, Who: victim(&e), Fault: e.Info().Name})
+		if fired(&e) && f.concerns(&e) && len(t.Marks) < maxPoints {
+			t.Marks = append(t.Marks, results.Mark{At: e.T, Who: victim(&e), Fault: e.Info().Name, Note: e.Info().Note})
 		}
 	}
 	for _, v := range f.broke {
@@ -42,8 +44,16 @@ func thin[T any](items []T, length func(T) time.Duration) []T {
 		lengths[i] = length(item)
 	}
 	slices.Sort(lengths)
-	tooShort := lengths[len(lengths)-maxPoints-1]
-	return slices.DeleteFunc(items, func(item T) bool { return length(item) <= tooShort })
+	shortest := lengths[len(lengths)-maxPoints]
+	longer, _ := slices.BinarySearch(lengths, shortest+1)
+	ties := maxPoints - (len(lengths) - longer)
+	return slices.DeleteFunc(items, func(item T) bool {
+		if length(item) == shortest {
+			ties--
+			return ties < 0
+		}
+		return length(item) < shortest
+	})
 }
 
 // clip cuts a span to the story's time, and reports whether any of it is left.
@@ -90,6 +100,38 @@ func (f *focus) spans(worker string) []results.Span {
 	}
 	enter("", f.to)
 	return spans
+}
+
+func (f *focus) steps(worker string) []results.Step {
+	var steps []results.Step
+	read := false
+	for _, e := range f.told {
+		if e.Worker != worker {
+			continue
+		}
+		step := results.Step{At: e.T, Last: e.Op == history.Deduct}
+		switch {
+		case e.Op == history.Read && e.Left >= 0:
+			step.Text, read = fmt.Sprintf("read %d", e.Left), true
+		case e.Op != history.Deduct:
+		case e.Type == history.Invoke:
+			read = false
+		case e.Sold:
+			step.Text = fmt.Sprintf("wrote %d", e.Left)
+		case e.Type == history.OK:
+			step.Text = "sold out"
+		case e.Type == history.Info:
+			step.Text = "no answer"
+		case read:
+			step.Text = "no sale"
+		default:
+			step.Text = "turned away"
+		}
+		if step.Text != "" && f.from <= e.T && e.T <= f.to && len(steps) < maxPoints {
+			steps = append(steps, step)
+		}
+	}
+	return steps
 }
 
 func (f *focus) owners() []results.Ownership {

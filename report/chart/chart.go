@@ -64,8 +64,23 @@ func Overview(r *results.Results) []*Chart {
 	switch r.Command {
 	case "check", "search":
 		return nil
+	case "replay":
+		return stacks(r)
+	case "sweep":
+		return sweepCharts(r)
+	case "bench":
+		return benchCharts(r)
 	}
-	return matrices(r)
+	g := digest.NewGrid(r)
+	return append(matrices(r), roundTrips(g, g.Plain())...)
+}
+
+// provenance says how a cell's figures were made: "20 runs in simulated time".
+func provenance(c *results.Cell) string {
+	if c.Simulated {
+		return words.Count(c.Runs, "run") + " in simulated time"
+	}
+	return words.Count(c.Runs, "run") + " on real servers"
 }
 
 func (c *Chart) draw(s *sheet.Sheet) {

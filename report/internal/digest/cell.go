@@ -55,7 +55,7 @@ func (o Outcome) Meaning() string {
 // Breach says in a few words what it is for a property to break.
 func Breach(property checker.Property) string {
 	return map[checker.Property]string{
-		checker.Exclusion: "two inside", checker.Lease: "lock stolen or lost", checker.Stock: "stock wrong", checker.Progress: "stuck",
+		checker.Exclusion: "two inside", checker.Lease: "lock lost", checker.Stock: "stock wrong", checker.Progress: "stuck",
 	}[property]
 }
 
@@ -94,8 +94,6 @@ func Phrase(c *results.Cell) string {
 		return string(worst.Verdict)
 	case property == checker.Stock && c.Oversold > 0:
 		return "oversold " + words.Number(c.Oversold)
-	case property == checker.Lease:
-		return "lock lost"
 	default:
 		return Breach(property)
 	}

@@ -125,44 +125,6 @@ func (s *Sweep) where(line []*results.Cell, applies func(*results.Cell) bool) st
 	return s.X.Field + " " + words.List("and", stretches...)
 }
 
-// Answer is the finding of the first scenario in which the stock went wrong, if any.
-func (s *Sweep) Answer() string {
-	for _, scenario := range s.Scenarios {
-		if len(s.safeThroughout(scenario)) < len(s.Strategies) {
-			return s.AnswerUnder(scenario)
-		}
-	}
-	return Names(s.Strategies, len(s.Strategies)) + " kept the stock at every " + s.fields() + " tried"
-}
-
-func (s *Sweep) fields() string { return strings.TrimSuffix(s.X.Field+" and "+s.Y.Field, " and ") }
-
-func (s *Sweep) safeThroughout(scenario string) []string {
-	return slices.DeleteFunc(slices.Clone(s.Strategies), func(strategy string) bool {
-		return slices.ContainsFunc(s.Y.Values, func(y string) bool {
-			return slices.ContainsFunc(s.Line(strategy, scenario, y), func(c *results.Cell) bool { return !Kept(c) })
-		})
-	})
-}
-
-// AnswerUnder tells the edge of the first safe region that has one, or else who was safe throughout.
-func (s *Sweep) AnswerUnder(scenario string) string {
-	safe := s.safeThroughout(scenario)
-	for _, strategy := range s.Strategies {
-		line := s.Line(strategy, scenario, s.Y.Values[0])
-		if where := s.where(line, Kept); s.Y.Field == "" && where != "" && !slices.Contains(safe, strategy) {
-			return fmt.Sprintf("Under %s, %s kept the stock only at %s", Name(scenario), Name(strategy), where)
-		}
-	}
-	who := Names(safe, len(s.Strategies))
-	if len(safe) == 0 && len(s.Strategies) == 1 {
-		return fmt.Sprintf("Under %s, %s did not keep the stock at every %s tried", Name(scenario), Name(s.Strategies[0]), s.fields())
-	} else if 0 < len(safe) && len(safe) < len(s.Strategies) {
-		who = "Only " + who
-	}
-	return fmt.Sprintf("%s kept the stock at every %s tried under %s", who, s.fields(), Name(scenario))
-}
-
 // Caveat bounds what a safe region means.
 func (s *Sweep) Caveat() string {
 	var pauses []string

@@ -55,4 +55,3 @@ func PNG(w io.Writer, size Size, _ string, draw func(*Sheet)) error {
 	draw(New(canvas, size))
 	return png.Encode(w, canvas.Image())
 }
-

@@ -124,6 +124,24 @@ func (s *Sheet) Polygon(fill color.RGBA, corners ...Point) {
 // Fill paints a box.
 func (s *Sheet) Fill(b Box, fill color.RGBA) { s.Polygon(fill, b.corners()...) }
 
+// Bars paints boxes with an edge, so that even one of no width shows.
+func (s *Sheet) Bars(boxes []Box, fill color.RGBA, edge Pen) {
+	var all, wide [][]Point
+	for _, b := range boxes {
+		if b.Width() < edge.Width {
+			all = append(all, []Point{{b.Left, b.Top - edge.Width/2}, {b.Left, b.Bottom + edge.Width/2}})
+		} else {
+			outline := append(b.corners(), Point{b.Left, b.Top})
+			all, wide = append(all, outline), append(wide, outline)
+		}
+	}
+	if len(wide) > 0 {
+		s.canvas.SetColor(fill)
+		s.canvas.Fill(s.path(wide...))
+	}
+	s.Lines(edge, all)
+}
+
 // Pen is a style of line. It is solid if Dash is zero.
 type Pen struct {
 	Colour      color.RGBA
@@ -148,9 +166,6 @@ func (s *Sheet) Lines(pen Pen, lines [][]Point) {
 	s.canvas.SetLineDash(dashes, 0)
 	s.canvas.Stroke(path)
 }
-
-// Outline draws the sides of a box.
-func (s *Sheet) Outline(b Box, pen Pen) { s.Line(pen, append(b.corners(), Point{b.Left, b.Top})...) }
 
 // Hatch rules a box with slanting lines, which show in grey as well as in colour.
 func (s *Sheet) Hatch(b Box, pen Pen) {

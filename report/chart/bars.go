@@ -1,0 +1,128 @@
+package chart
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/lockbench/lockbench/checker"
+	"github.com/lockbench/lockbench/report/internal/digest"
+	"github.com/lockbench/lockbench/report/internal/sheet"
+	"github.com/lockbench/lockbench/results"
+)
+
+// table is a chart with a row for each cell's strategy, along one axis.
+type table struct {
+	cells []*results.Cell
+	scale scale
+	// axis is the title of the axis, and tick labels its values.
+	axis string
+	tick func(float64) string
+	// row draws a cell in its part of the plot, and note is written at the right.
+	row  func(s *sheet.Sheet, b sheet.Box, c *results.Cell)
+	note func(c *results.Cell) string
+	// group, if set, names the band that a cell's row is in.
+	group func(c *results.Cell) string
+}
+
+func (t *table) draw(s *sheet.Sheet, b sheet.Box) {
+	b.CutBottom(axisHeight)
+	height := min(b.Height()/float64(len(t.cells)), 110)
+	b.Bottom = b.Top + height*float64(len(t.cells))
+	var names, notes []string
+	for _, c := range t.cells {
+		names, notes = append(names, c.Strategy), append(notes, t.note(c))
+	}
+	if t.group != nil {
+		t.drawGroups(s, &b)
+	}
+	font, width := nameColumn(names, 17, height, b.Width()/4)
+	nameStrip := b.CutLeft(width)
+	b.CutLeft(10)
+	noteStrip := b.CutRight(min(font.Width(notes...), b.Width()/3))
+	b.CutRight(14)
+	drawXAxis(s, b, t.scale.ticks(8, t.tick), t.axis)
+	for i, c := range t.cells {
+		drawName(s, nameStrip.Tile(0, 1, i, len(names)), font, c.Strategy)
+		t.row(s, b.Tile(0, 1, i, len(names)).Inset(0, height*0.16), c)
+		s.Text(noteStrip.Tile(0, 1, i, len(names)), font, sheet.Right, notes[i])
+	}
+}
+
+// drawGroups cuts a column for the bands' names from the left of b.
+func (t *table) drawGroups(s *sheet.Sheet, b *sheet.Box) {
+	whole, column := *b, b.CutLeft(b.Width()*0.25)
+	for start := 0; start < len(t.cells); {
+		name, end := t.group(t.cells[start]), start+1
+		for end < len(t.cells) && t.group(t.cells[end]) == name {
+			end++
+		}
+		band := column.CutTop(whole.Height() * float64(end-start) / float64(len(t.cells)))
+		font := sheet.Font{Size: min(15, band.Height()*0.8), Bold: true, Colour: ink}
+		lines := max(1, int(band.Height()/font.Size/sheet.Leading))
+		font = font.Shrunk((band.Width()-10)*(1+0.7*float64(lines-1)), 10, name)
+		s.Text(band.Between(band.Left, band.Right-10), font, sheet.Left, font.Wrap(name, band.Width()-10, lines)...)
+		if start > 0 {
+			s.Line(axisPen, sheet.Point{X: whole.Left, Y: band.Top}, sheet.Point{X: whole.Right, Y: band.Top})
+		}
+		start = end
+	}
+}
+
+// drawBar is hollow and hatched for a strategy that got the stock wrong.
+func drawBar(s *sheet.Sheet, b sheet.Box, strategy string, wrong bool) {
+	pen := sheet.Pen{Colour: lookOf(strategy).colour, Width: 1}
+	if wrong {
+		s.Bars([]sheet.Box{b}, white, pen)
+		s.Hatch(b, pen)
+	} else {
+		s.Bars([]sheet.Box{b}, pen.Colour, pen)
+	}
+}
+
+var wrongKey = key{"got the stock wrong here", func(s *sheet.Sheet, b sheet.Box) {
+	s.Bars([]sheet.Box{b}, white, axisPen)
+	s.Hatch(b, axisPen)
+}}
+
+func stockWrong(c *results.Cell) bool { return c.Properties.Stock.Verdict == checker.Broken }
+
+// roundTrips compares what a sale costs in the plainest situation. It returns
+// nothing if no round trips were counted.
+func roundTrips(g *digest.Grid, situation string) []*Chart {
+	var cells []*results.Cell
+	for _, strategy := range g.Strategies {
+		if c := g.At(strategy, situation); c != nil && c.Sales > 0 && c.RoundTrips > 0 {
+			cells = append(cells, c)
+		}
+	}
+	if cells == nil {
+		return nil
+	}
+	slices.SortStableFunc(cells, func(a, b *results.Cell) int { return cmp.Compare(a.RoundTripsPerSale(), b.RoundTripsPerSale()) })
+	trips := func(c *results.Cell) string { return fmt.Sprintf("%.1f", c.RoundTripsPerSale()) }
+	shown := slices.DeleteFunc(slices.Clone(cells), stockWrong)
+	if len(shown) == 0 {
+		shown = cells
+	}
+	title := fmt.Sprintf("A sale took %s round trips to Redis with %s", trips(shown[0]), digest.Name(shown[0].Strategy))
+	if last := shown[len(shown)-1]; len(shown) > 1 {
+		title += fmt.Sprintf(", and %s with %s", trips(last), digest.Name(last.Strategy))
+	}
+	var charts []*Chart
+	for _, page := range pages(cells, maxRows) {
+		t := &table{
+			cells: page, scale: fromZero(cells[len(cells)-1].RoundTripsPerSale()), axis: "round trips per sale", tick: digest.Figure, note: trips,
+		}
+		t.row = func(s *sheet.Sheet, b sheet.Box, c *results.Cell) {
+			drawBar(s, b.Between(b.Left, t.scale.x(b, c.RoundTripsPerSale())), c.Strategy, stockWrong(c))
+		}
+		chart := &Chart{Name: "round-trips", Title: title, body: t.draw, data: rowsOf(page)}
+		chart.Note = fmt.Sprintf("Under %s, over %s. Every command counts: failed attempts, renewals and sold-out answers too.", situation, provenance(cells[0]))
+		if slices.ContainsFunc(page, stockWrong) {
+			chart.legend = []key{wrongKey}
+		}
+		charts = append(charts, chart)
+	}
+	return numbered(charts)
+}

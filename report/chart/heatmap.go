@@ -1,0 +1,122 @@
+package chart
+
+import (
+	"image/color"
+	"math"
+
+	"github.com/lockbench/lockbench/report/internal/digest"
+	"github.com/lockbench/lockbench/report/internal/sheet"
+	"github.com/lockbench/lockbench/results"
+)
+
+const mapsPerChart = 6
+
+var edgePen = sheet.Pen{Colour: ink, Width: 2.5}
+
+// heat goes from amber, for a single broken run, to the colour of a wrong stock.
+func heat(c *results.Cell) swatch {
+	switch {
+	case !digest.Judged(c):
+		return outcomeSwatches[digest.NotApplicable]
+	case digest.Kept(c):
+		return outcomeSwatches[digest.Held]
+	}
+	return heatOf(c.StockBrokenRate().Share)
+}
+
+func heatOf(share float64) swatch {
+	from := rgb(0xf2b84b)
+	mix := func(a, b uint8) uint8 { return uint8(math.Round(float64(a) + share*(float64(b)-float64(a)))) }
+	fill := color.RGBA{mix(from.R, alarm.R), mix(from.G, alarm.G), mix(from.B, alarm.B), 0xff}
+	if share > 0.7 {
+		return swatch{fill, white}
+	}
+	return swatch{fill, ink}
+}
+
+func (s *sweep) heatMaps(scenario string) []*Chart {
+	var charts []*Chart
+	title := s.AnswerUnder(scenario)
+	for _, strategies := range pages(s.Strategies, mapsPerChart) {
+		var cells []*results.Cell
+		for _, strategy := range strategies {
+			for _, y := range s.Y.Values {
+				cells = append(cells, s.Line(strategy, scenario, y)...)
+			}
+		}
+		charts = append(charts, &Chart{
+			Name: s.name("heat-map", scenario), Title: title, Note: s.Caveat(), data: rowsOf(cells),
+			footnote: "Each tile is the share of runs with the stock wrong, of " + s.source + ". A dash is no verdict.",
+			legend: []key{
+				fillKey("none", calm), fillKey("a few", heatOf(0).fill), fillKey("half", heatOf(0.5).fill), fillKey("all", alarm),
+				{"where the safe region ends", func(s *sheet.Sheet, b sheet.Box) {
+					s.Line(edgePen, sheet.Point{X: b.Left, Y: b.Centre().Y}, sheet.Point{X: b.Right, Y: b.Centre().Y})
+				}},
+			},
+			body: func(to *sheet.Sheet, b sheet.Box) {
+				rows := (len(strategies) + 2) / 3
+				columns := (len(strategies) + rows - 1) / rows
+				b.Right += 20
+				for i, strategy := range strategies {
+					part := b.Tile(i%columns, columns, i/columns, rows)
+					part.CutRight(20)
+					s.drawMap(to, part, strategy, scenario)
+				}
+			},
+		})
+	}
+	return numbered(charts)
+}
+
+func (s *sweep) drawMap(to *sheet.Sheet, b sheet.Box, strategy, scenario string) {
+	columns, rows := len(s.X.Values), len(s.Y.Values)
+	head := b.CutTop(22)
+	below := b.CutBottom(axisHeight - 2)
+	font := axisFont.Shrunk(b.Width()/5, 11, append([]string{s.Y.Field}, s.Y.Values...)...)
+	side := b.CutLeft(min(b.Width()/5, max(font.Width(s.Y.Values...), font.Width(s.Y.Field))))
+	b.CutLeft(5)
+	to.Text(head.Between(side.Left, side.Right), font, sheet.Right, s.Y.Field)
+	drawName(to, head.Between(b.Left+4, b.Right), sheet.Font{Size: 16, Bold: true, Colour: ink}.Shrunk(b.Width()-25, 11, strategy), strategy)
+	var ticks []tick
+	for i, x := range s.X.Values {
+		ticks = append(ticks, tick{(float64(i) + 0.5) / float64(columns), x})
+	}
+	below = below.Between(b.Left, b.Right)
+	drawTickLabels(to, below.CutTop(19), font, ticks)
+	to.Text(below.CutTop(13), font, sheet.Middle, s.X.Field)
+	every := int(math.Ceil(font.Size * sheet.Leading * float64(rows) / max(b.Height(), 1)))
+	for row := 0; row < rows; row += every {
+		// The lowest and highest labels stay inside the map's height.
+		y := min(max(b.Tile(0, 1, rows-1-row, rows).Centre().Y, b.Top+2), b.Bottom)
+		to.Text(sheet.Box{Left: side.Left, Top: y, Right: side.Right, Bottom: y}, font, sheet.Right, s.Y.Values[row])
+	}
+	s.drawTiles(to, b, strategy, scenario)
+}
+
+func (s *sweep) drawTiles(to *sheet.Sheet, b sheet.Box, strategy, scenario string) {
+	columns, rows := len(s.X.Values), len(s.Y.Values)
+	size := b.Tile(0, columns, 0, rows)
+	font := sheet.Font{Size: min(18, size.Height()*0.75)}.Shrunk(size.Width()-5, 1, "100%", ">99%")
+	var edges [][]sheet.Point
+	for row, y := range s.Y.Values {
+		for column, x := range s.X.Values {
+			c, tile := s.Point(strategy, scenario, x, y), b.Tile(column, columns, rows-1-row, rows)
+			swatch, text := heat(c), "–"
+			if digest.Judged(c) {
+				text = digest.Percent(c.StockBrokenRate().Share)
+			}
+			to.Fill(tile.Inset(0.5, 0.5), swatch.fill)
+			if font.Colour = swatch.text; font.Size >= 7 {
+				to.Text(tile, font, sheet.Middle, text)
+			}
+			corner := sheet.Point{X: tile.Left, Y: tile.Bottom}
+			if column > 0 && digest.Kept(c) != digest.Kept(s.Point(strategy, scenario, s.X.Values[column-1], y)) {
+				edges = append(edges, []sheet.Point{corner, {X: tile.Left, Y: tile.Top}})
+			}
+			if row > 0 && digest.Kept(c) != digest.Kept(s.Point(strategy, scenario, x, s.Y.Values[row-1])) {
+				edges = append(edges, []sheet.Point{corner, {X: tile.Right, Y: tile.Bottom}})
+			}
+		}
+	}
+	to.Lines(edgePen, edges)
+}

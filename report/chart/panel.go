@@ -1,0 +1,165 @@
+package chart
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lockbench/lockbench/checker"
+	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/report/internal/digest"
+	"github.com/lockbench/lockbench/results"
+)
+
+// A panel draws no more than this of a story, which is more than lockbench puts in one.
+const (
+	maxLanes = 8
+	maxItems = 400
+)
+
+// panel is one cell's part of a timeline.
+type panel struct {
+	results.Timeline
+	cell *results.Cell
+	// crowded is the stretches in which two workers hold the lock.
+	crowded []results.Span
+	// repeated marks the sales that left the stock no lower than it was.
+	repeated map[results.Level]bool
+}
+
+func first[T any](items []T, most int) []T { return slices.Clone(items[:min(len(items), most)]) }
+
+func newPanel(c *results.Cell) *panel {
+	if c.Runs == 0 || c.Story == nil || len(c.Story.Timeline.Lanes) == 0 {
+		return nil
+	}
+	p := &panel{Timeline: c.Story.Timeline, cell: c, repeated: map[results.Level]bool{}}
+	p.Lanes, p.Owners, p.Stock, p.Marks = first(p.Lanes, maxLanes), first(p.Owners, maxItems), first(p.Stock, maxItems), first(p.Marks, maxItems)
+	for i := range p.Lanes {
+		p.Lanes[i].Spans, p.Lanes[i].Steps = first(p.Lanes[i].Spans, maxItems), first(p.Lanes[i].Steps, maxItems)
+	}
+	for i := 1; i < len(p.Stock); i++ {
+		p.repeated[p.Stock[i]] = p.repeated[p.Stock[i]] || p.Stock[i].Left >= p.Stock[i-1].Left
+	}
+	p.crowded = crowded(p.Lanes)
+	return p
+}
+
+func crowded(lanes []results.Lane) []results.Span {
+	type change struct {
+		at     time.Duration
+		inside int
+	}
+	var changes []change
+	for _, lane := range lanes {
+		for _, span := range lane.Spans {
+			if span.State == results.Holding && span.From < span.To {
+				changes = append(changes, change{span.From, 1}, change{span.To, -1})
+			}
+		}
+	}
+	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.at, b.at), a.inside-b.inside) })
+	var spans []results.Span
+	inside := 0
+	for _, c := range changes {
+		if inside += c.inside; inside == 2 && c.inside > 0 {
+			spans = append(spans, results.Span{From: c.at})
+		} else if inside == 1 && c.inside < 0 {
+			spans[len(spans)-1].To = c.at
+		}
+	}
+	return spans
+}
+
+func (p *panel) repeats(level results.Level) bool { return p.repeated[level] }
+
+func (p *panel) has(state results.State) bool {
+	return slices.ContainsFunc(p.Lanes, func(lane results.Lane) bool {
+		return slices.ContainsFunc(lane.Spans, func(span results.Span) bool { return span.State == state })
+	})
+}
+
+// unshown lists the stretches of a shared axis, in seconds, that this story leaves out.
+func (p *panel) unshown(clock scale) [][2]float64 {
+	stretches := [][2]float64{{clock.low, p.From.Seconds()}, {p.To.Seconds(), clock.high}}
+	return slices.DeleteFunc(stretches, func(s [2]float64) bool { return p.Whole || s[1]-s[0] < (clock.high-clock.low)/25 })
+}
+
+// finding is the end of a title.
+func (p *panel) finding() string {
+	var breaches []string
+	for _, property := range checker.Properties {
+		if slices.ContainsFunc(p.Marks, func(m results.Mark) bool { return m.Broke == property }) {
+			breaches = append(breaches, digest.Breach(property))
+		}
+	}
+	if breaches == nil {
+		return digest.Phrase(p.cell) + " " + digest.Tally(p.cell)
+	}
+	if p.cell.Runs == 1 && p.cell.Oversold > 0 {
+		breaches = append(breaches, words.Count(p.cell.Oversold, "item")+" oversold")
+	} else if p.cell.Properties.Stock.Verdict == checker.Held && p.cell.Properties.Progress.Verdict != checker.Broken {
+		breaches = append(breaches, "yet the stock is right")
+	}
+	return strings.Join(breaches, ", ")
+}
+
+// The heights of a panel's other rows, as multiples of a lane's.
+const (
+	flagRows         = 0.9
+	stockRows        = 1.8
+	spaceBetweenRows = 0.3
+	leastStackedRows = 5
+)
+
+func (p *panel) rows(stacked bool) float64 {
+	rows := flagRows + float64(len(p.Lanes)) + spaceBetweenRows
+	if len(p.Owners) > 0 {
+		rows++
+	}
+	if len(p.Stock) > 0 {
+		rows += stockRows
+	}
+	if stacked {
+		return max(rows, leastStackedRows)
+	}
+	return rows
+}
+
+func laneName(worker string) string {
+	if worker == history.ProbeWorker {
+		return "newcomer"
+	}
+	return worker
+}
+
+// keyName names the row that shows who owns the key.
+func (p *panel) keyName() string {
+	if p.Node == "" {
+		return "promised to"
+	}
+	return "key on " + p.Node
+}
+
+func (p *panel) rowNames() []string {
+	names := []string{"stock", p.keyName()}
+	for _, lane := range p.Lanes {
+		names = append(names, laneName(lane.Worker))
+	}
+	return names
+}
+
+// ending says how a key went, unless its owner released it or it outlasted the story.
+func ending(o results.Ownership) string {
+	switch {
+	case o.End == history.KeyExpire:
+		return "expired"
+	case o.End == history.KeyLost:
+		return "lost"
+	case o.End == history.KeyDelete && o.EndedBy != o.Worker && o.EndedBy != "":
+		return "deleted by " + o.EndedBy
+	}
+	return ""
+}

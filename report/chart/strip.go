@@ -1,0 +1,117 @@
+package chart
+
+import (
+	"image/color"
+	"math"
+	"slices"
+
+	"github.com/lockbench/lockbench/report/internal/sheet"
+)
+
+// strip is a row of a timeline that takes labels. Each goes into a gap beside its
+// moment, so that it covers no edge and no other label, or else it is left out.
+type strip struct {
+	sheet.Box
+	font sheet.Font
+	// walls are the x positions that no label may cross.
+	walls   []float64
+	grounds []ground
+	labels  []label
+}
+
+// ground is a part of a strip with a colour of its own.
+type ground struct {
+	sheet.Box
+	fill color.RGBA
+}
+
+type label struct {
+	x    float64
+	text string
+	// before prefers the left of x, and fixed allows no other side. slide is how
+	// far from x the label may go.
+	before, fixed bool
+	slide         float64
+	// within, if set, is where the label must stay.
+	within   *sheet.Box
+	alarming bool
+}
+
+// cover records bars that have been drawn on the strip.
+func (s *strip) cover(bars []sheet.Box, fill color.RGBA) {
+	for _, b := range bars {
+		s.walls, s.grounds = append(s.walls, b.Left, b.Right), append(s.grounds, ground{b, fill})
+	}
+}
+
+// add joins a label to the last if they share a moment and a side.
+func (s *strip) add(l label) {
+	const together = 5
+	if n := len(s.labels) - 1; n >= 0 && l.within == nil && s.labels[n].within == nil &&
+		s.labels[n].before == l.before && math.Abs(s.labels[n].x-l.x) < together && len(s.labels[n].text) < 40 {
+		s.labels[n].text += ", " + l.text
+	} else {
+		s.labels = append(s.labels, l)
+	}
+}
+
+func (s *strip) write(to *sheet.Sheet) {
+	const padding = 4
+	slices.Sort(s.walls)
+	var gaps []sheet.Box
+	left := s.Left
+	for _, wall := range append(s.walls, s.Right) {
+		gaps, left = append(gaps, s.Between(left, wall)), wall
+	}
+	for _, l := range s.labels {
+		font := s.font
+		if l.alarming {
+			font.Bold, font.Colour = true, alarm
+		}
+		width := font.Width(l.text) + 2*padding
+		i, at := l.place(gaps, width)
+		if i < 0 {
+			continue
+		}
+		box := s.Between(at, at+width)
+		gaps = slices.Replace(gaps, i, i+1, s.Between(gaps[i].Left, box.Left), s.Between(box.Right, gaps[i].Right))
+		to.Fill(box.Inset(padding/2, max(0.6, (box.Height()-font.Size*1.1)/2)), s.groundAt(box.Centre().X))
+		to.Text(box, font, sheet.Middle, l.text)
+	}
+}
+
+// place returns the best gap for the label and where in it the label starts, or -1.
+func (l label) place(gaps []sheet.Box, width float64) (best int, left float64) {
+	best, least := -1, math.Inf(1)
+	for i, gap := range gaps {
+		if gap.Width() < width || l.within != nil && (gap.Left < l.within.Left || gap.Right > l.within.Right) {
+			continue
+		}
+		for _, before := range []bool{l.before, !l.before} {
+			wanted := l.x
+			if before {
+				wanted -= width
+			}
+			at := min(max(wanted, gap.Left), gap.Right-width)
+			cost := math.Abs(at - wanted)
+			if cost > l.slide && l.within == nil || l.fixed && before != l.before {
+				continue
+			} else if before != l.before {
+				cost += l.slide + 1
+			}
+			if cost < least {
+				best, left, least = i, at, cost
+			}
+		}
+	}
+	return best, left
+}
+
+func (s *strip) groundAt(x float64) color.RGBA {
+	for _, g := range slices.Backward(s.grounds) {
+		if g.Left <= x && x <= g.Right {
+			return g.fill
+		}
+	}
+	return white
+}

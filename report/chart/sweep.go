@@ -1,0 +1,151 @@
+package chart
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lockbench/lockbench/internal/outdir"
+	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/report/internal/digest"
+	"github.com/lockbench/lockbench/results"
+)
+
+const intervalNote = "Upright lines are 95% confidence intervals."
+
+type sweep struct {
+	*digest.Sweep
+	// source says how the runs were made.
+	source string
+}
+
+func sweepCharts(r *results.Results) []*Chart {
+	s := &sweep{digest.NewSweep(r), provenance(digest.Cells(r)[0])}
+	// A crash shows what a setting costs. Where there are other scenarios, they show what it buys.
+	struck, crash := s.Scenarios, ""
+	if i := slices.IndexFunc(r.Scenarios, func(scenario results.Scenario) bool {
+		return scenario.OnlyCrashes() && slices.Contains(s.Scenarios, scenario.Name)
+	}); i >= 0 && len(s.Scenarios) > 1 && s.Y.Field == "" {
+		crash = r.Scenarios[i].Name
+		struck = slices.DeleteFunc(slices.Clone(struck), func(name string) bool { return name == crash })
+	}
+	var charts []*Chart
+	for _, scenario := range struck {
+		if s.Y.Field != "" {
+			charts = append(charts, s.heatMaps(scenario)...)
+			continue
+		}
+		if s.X.Field == "wait" {
+			charts = append(charts, s.turnedAway(scenario)...)
+		}
+		charts = append(charts, s.tradeOffs(scenario, crash)...)
+	}
+	return charts
+}
+
+func (s *sweep) name(kind, scenario string) string {
+	name := kind + "_" + outdir.SafeName(s.X.Field)
+	if s.Y.Field != "" {
+		name += "_" + outdir.SafeName(s.Y.Field)
+	}
+	return name + "_" + outdir.SafeName(scenario)
+}
+
+// graph measures the strategies' cells under a scenario, and returns the cells too.
+func (s *sweep) graph(strategies []string, scenario string, measure func(*results.Cell) reading) (*graph, []*results.Cell) {
+	g := &graph{axis: s.X.Field + " (the values tried)", steps: s.X.Values, scale: scale{high: 1}, tick: digest.Percent}
+	var cells []*results.Cell
+	for _, strategy := range strategies {
+		line := series{strategy: strategy, readings: make([]reading, len(g.steps))}
+		for i, c := range s.Line(strategy, scenario, "") {
+			if c != nil {
+				line.readings[i], cells = measure(c), append(cells, c)
+			}
+		}
+		g.series = append(g.series, line)
+	}
+	return g, cells
+}
+
+// stalls graphs the longest stall.
+func (s *sweep) stalls(strategies []string, scenario string) (*graph, []*results.Cell) {
+	g, cells := s.graph(strategies, scenario, func(c *results.Cell) reading {
+		stall := c.LongestStall.Seconds()
+		return reading{stall, stall, stall, c.Requests() > 0}
+	})
+	g.heading, g.scale, g.tick = "Longest stall under "+digest.Name(scenario)+" ("+seconds(cells)+")", fromZero(extent(g.series)...), plain
+	return g, cells
+}
+
+func seconds(cells []*results.Cell) string {
+	if len(cells) > 0 && cells[0].Simulated {
+		return "simulated s"
+	}
+	return "s"
+}
+
+// tradeOffs set what a value buys under a scenario beside what it costs: under
+// a crash if that was run, and otherwise under the same scenario.
+func (s *sweep) tradeOffs(scenario, crash string) []*Chart {
+	var charts []*Chart
+	for _, strategies := range pages(s.Strategies, maxRows) {
+		safety, cells := s.graph(strategies, scenario, func(c *results.Cell) reading {
+			rate := c.StockBrokenRate()
+			return reading{rate.Share, rate.Low, rate.High, digest.Judged(c)}
+		})
+		safety.heading = "Runs with the stock wrong under " + digest.Name(scenario)
+		cost, _ := s.stalls(strategies, scenario)
+		title := s.AnswerUnder(scenario)
+		if crash != "" {
+			var more []*results.Cell
+			cost, more = s.stalls(strategies, crash)
+			cells = append(cells, more...)
+			title += s.price(scenario, crash)
+		}
+		body := sideBySide(safety, cost)
+		if len(extent(safety.series)) == 0 {
+			body = sideBySide(cost)
+		}
+		charts = append(charts, &Chart{
+			Name: s.name("trade-off", scenario), Title: title, Note: s.Caveat(), footnote: "Each point is " + s.source + ". " + intervalNote,
+			body: body, data: rowsOf(cells),
+		})
+	}
+	return numbered(charts)
+}
+
+// price is the least that a crash stalls sales within the first safe region that has an edge.
+func (s *sweep) price(scenario, crash string) string {
+	strategy, found := s.Edge(scenario)
+	if !found {
+		return ""
+	}
+	var cheapest *results.Cell
+	for i, c := range s.Line(strategy, crash, "") {
+		if c != nil && digest.Kept(s.Point(strategy, scenario, s.X.Values[i], "")) && (cheapest == nil || c.LongestStall < cheapest.LongestStall) {
+			cheapest = c
+		}
+	}
+	if cheapest == nil {
+		return ""
+	}
+	return fmt.Sprintf("; at %s, a crash stalls sales for %s", digest.Name(cheapest.Param(s.X.Field)), words.Duration(cheapest.LongestStall))
+}
+
+func (s *sweep) turnedAway(scenario string) []*Chart {
+	var charts []*Chart
+	for _, strategies := range pages(s.Strategies, maxRows) {
+		g, cells := s.graph(strategies, scenario, func(c *results.Cell) reading {
+			rate := c.TurnedAwayRate()
+			return reading{rate.Share, rate.Low, rate.High, c.Requests() > 0}
+		})
+		if len(cells) == 0 {
+			continue
+		}
+		g.heading = "Buyers turned away under " + digest.Name(scenario)
+		charts = append(charts, &Chart{
+			Name: s.name("turned-away", scenario), Title: s.TurnedAwayUnder(scenario),
+			Note: "Each point is " + s.source + ". " + intervalNote, body: sideBySide(g), data: rowsOf(cells),
+		})
+	}
+	return numbered(charts)
+}
