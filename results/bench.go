@@ -10,6 +10,9 @@ type Bench struct {
 	Rate float64 `json:"rate,omitempty"`
 	// Delay is what was added to each round trip.
 	Delay time.Duration `json:"delay_ns,omitempty"`
+	// Each run went on for Warmup, and was then measured for Duration.
+	Warmup   time.Duration `json:"warmup_ns,omitempty"`
+	Duration time.Duration `json:"duration_ns,omitempty"`
 
 	SalesPerSecond Estimate    `json:"sales_per_second"`
 	Acquire        Percentiles `json:"acquire_ns"`
@@ -21,6 +24,8 @@ type Bench struct {
 	Fairness          Estimate `json:"fairness"`
 	TurnedAwayShare   Estimate `json:"turned_away_share"`
 	RoundTripsPerSale Estimate `json:"round_trips_per_sale"`
+	// LongestStall is that of the whole run, warm-up included.
+	LongestStall Estimate `json:"longest_stall_ns"`
 }
 
 // Percentiles describes a distribution of latencies, in nanoseconds.

@@ -134,25 +134,29 @@ func (d *Demands) compare(r *Results, now, before *Cell) []Failure {
 			failures = append(failures, failure)
 		}
 	}
+	if now.Bench != nil && before.Bench != nil {
+		return append(failures, d.compareBenches(now, before)...)
+	}
 	return append(failures, d.compareCosts(now, before)...)
 }
+
+func (d *Demands) exceeds(is, was, floor float64) bool { return is > was*(1+d.Tolerance)+floor }
 
 // compareCosts leaves out measured times, which one figure for each cell cannot
 // tell from noise. The small floors keep a cost of nearly nothing from tripping it.
 func (d *Demands) compareCosts(now, before *Cell) []Failure {
 	var failures []Failure
-	worse := func(is, was, floor float64) bool { return is > was*(1+d.Tolerance)+floor }
-	if is, was := now.RoundTripsPerSale(), before.RoundTripsPerSale(); worse(is, was, 0) {
+	if is, was := now.RoundTripsPerSale(), before.RoundTripsPerSale(); d.exceeds(is, was, 0) {
 		failures = append(failures, now.failure("round trips per sale rose from %.1f to %.1f", was, is))
 	}
-	if is, was := now.TurnedAwayShare(), before.TurnedAwayShare(); worse(is, was, 0.01) {
+	if is, was := now.TurnedAwayShare(), before.TurnedAwayShare(); d.exceeds(is, was, 0.01) {
 		failures = append(failures, now.failure("the share turned away rose from %.1f%% to %.1f%%", 100*was, 100*is))
 	}
 	for _, t := range []struct {
 		name    string
 		is, was time.Duration
 	}{{"stall", now.LongestStall, before.LongestStall}, {"wait", now.LongestWait, before.LongestWait}} {
-		if now.Simulated && worse(float64(t.is), float64(t.was), float64(time.Millisecond)) {
+		if now.Simulated && d.exceeds(float64(t.is), float64(t.was), float64(time.Millisecond)) {
 			failures = append(failures, now.failure("the longest %s rose from %s to %s", t.name, words.Duration(t.was), words.Duration(t.is)))
 		}
 	}
