@@ -33,6 +33,7 @@ func (t *text) bench(r *results.Results) {
 	if t.blank(); len(b.Levels) > 0 {
 		t.line("fair: 1 when all workers sell alike    away: buyers turned away    trips: round trips for each sale")
 		t.line("hand-off: from a release until a waiting worker has the lock    held: not broken in these runs")
+		t.line("total: end to end    >: a buyer waited for longer than the run was measured; raise --duration")
 		t.blank()
 	}
 	t.benchWarnings(r)
@@ -119,7 +120,13 @@ func latencyRows(cells []*results.Cell) [][]string {
 	for _, c := range cells {
 		row, a, e := []string{c.Strategy}, c.Bench.Acquire, c.Bench.EndToEnd
 		for _, latency := range []results.Estimate{a.P50, a.P99, a.P999, a.Max, e.P50, e.P99, e.P999, e.Max, c.Bench.HandOff} {
-			row = append(row, show(latency, func(ns float64) string { return words.Duration(time.Duration(ns)) }))
+			row = append(row, show(latency, func(ns float64) string {
+				// Such a buyer may still have been waiting when the run ended.
+				if time.Duration(ns) >= c.Bench.Duration {
+					return ">" + words.Duration(c.Bench.Duration)
+				}
+				return words.Duration(time.Duration(ns))
+			}))
 		}
 		rows = append(rows, row)
 	}

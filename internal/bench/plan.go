@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -36,10 +35,9 @@ type Plan struct {
 	Runs       int
 	// Each run goes on for Warmup and then for Duration, which is measured.
 	Warmup, Duration time.Duration
-	// Delay and TimeScale are the engine's.
-	Delay     time.Duration
-	TimeScale float64
-	Replay    suite.Replayer
+	// Delay is what the engine adds to each round trip.
+	Delay  time.Duration
+	Replay suite.Replayer
 	// Progress, if set, is called after each run.
 	Progress func()
 }
@@ -143,7 +141,7 @@ func (p *Plan) runOnce(ctx context.Context, eng Engine, e *entry, seed int64) er
 }
 
 func (p *Plan) load(level *Level) load {
-	s := level.Scenario.Scaled(cmp.Or(p.TimeScale, 1))
+	s := &level.Scenario
 	l := load{
 		workers: int(s.Servers * s.Workers), requests: int(s.Requests), rate: float64(s.Rate),
 		warmup: p.Warmup, limit: p.Warmup + p.Duration,
@@ -161,7 +159,7 @@ func (p *Plan) load(level *Level) load {
 func (p *Plan) gather(entries []*entry) *results.Results {
 	var bases []suite.Variant
 	for _, level := range p.Levels {
-		bases = append(bases, level.base)
+		bases = append(bases, suite.Variant{Scenario: level.base})
 	}
 	r := suite.Describe("bench", p.Strategies, bases)
 	r.Seed, r.Runs = p.Seed, p.Runs
