@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lockbench/lockbench/checker"
@@ -81,7 +82,7 @@ func FromRun(report checker.Report, seed int64) Cell {
 
 // Add folds further runs into c. The order in which runs are added does not matter.
 func (c *Cell) Add(more *Cell) {
-	if more.Runs == 0 {
+	if c.Search != nil && more.Search != nil && c.mergeSearch(more) || more.Runs == 0 {
 		return
 	}
 	c.Runs += more.Runs
@@ -94,7 +95,7 @@ func (c *Cell) Add(more *Cell) {
 	for _, property := range checker.Properties {
 		p, other := c.Properties.Of(property), more.Properties.Of(property)
 		broken := p.BrokenRuns + other.BrokenRuns
-		if rank(other.Verdict) > rank(p.Verdict) || other.Verdict == p.Verdict && other.Seed < p.Seed {
+		if cmp.Or(rank(p.Verdict)-rank(other.Verdict), cmp.Compare(other.Seed, p.Seed), cmp.Compare(other.Reason, p.Reason)) < 0 {
 			*p = *other
 		}
 		p.BrokenRuns = broken

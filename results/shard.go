@@ -97,7 +97,9 @@ func Merge(parts []Part) (*Results, error) {
 }
 
 func (r *Results) differenceFrom(other *Results) string {
-	sameCell := func(a, b Cell) bool { return a.Label() == b.Label() && a.Engine == b.Engine }
+	sameCell := func(a, b Cell) bool {
+		return a.Label() == b.Label() && a.Engine == b.Engine && (a.Search == nil) == (b.Search == nil)
+	}
 	switch {
 	case r.Shard.Count != other.Shard.Count:
 		return "the number of shards"

@@ -170,7 +170,7 @@ func (s *Scenario) checkFault(i int) *fieldError {
 		return badField("key", "there is no %s: choose from sku-1 to sku-%d, or raise keys", quote([]byte(f.Key)), s.Keys)
 	case len(listed) > 0 && slices.Max(listed) > lastNode:
 		return badField("nodes", "there is no %s: choose up to %s", slices.Max(listed), lastNode)
-	case f.Do.Victim() == OnNode && slices.Contains(listed, StoreNode):
+	case f.Do.Victim() == OnNode && f.Nodes.HasStore():
 		return badField("nodes", "%s strikes lock nodes only: the store keeps its data", f.Do)
 	}
 	for _, span := range []struct {

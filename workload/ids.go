@@ -3,6 +3,7 @@ package workload
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -158,4 +159,10 @@ func numbered(text, prefix string) (int, bool) {
 		return 0, false
 	}
 	return n, true
+}
+
+// HasStore reports whether the selection includes the store.
+func (n Nodes) HasStore() bool {
+	listed, _ := n.listed()
+	return slices.Contains(listed, StoreNode)
 }

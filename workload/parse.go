@@ -36,6 +36,15 @@ func ParseSetting(text string) (Setting, error) {
 	return Setting{strings.TrimSpace(field), strings.TrimSpace(value)}, nil
 }
 
+// ParseSettings is ParseSetting for each of texts.
+func ParseSettings(texts []string) (settings []Setting, err error) {
+	settings = make([]Setting, len(texts))
+	for i := 0; i < len(texts) && err == nil; i++ {
+		settings[i], err = ParseSetting(texts[i])
+	}
+	return settings, err
+}
+
 func (s Setting) String() string { return s.Field + "=" + s.Value }
 
 // Fields lists the top-level fields of a scenario.
@@ -144,15 +153,4 @@ func valueOf(mapping *yaml.Node, field string) *yaml.Node {
 		}
 	}
 	return nil
-}
-
-// YAML writes s as a scenario file that leaves no field to its default.
-func (s *Scenario) YAML() string {
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(s); err != nil {
-		panic(err) // Every field can be encoded, and a Builder cannot fail.
-	}
-	return text.String()
 }

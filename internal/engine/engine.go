@@ -35,6 +35,8 @@ type Job struct {
 	Scenario workload.Scenario
 	Seed     int64
 	Tell     Tell
+	// Only, if set, lists the properties that count. The others are reported as n/a.
+	Only []checker.Property
 	// KeepHistory asks for Outcome.History, and Trace for Outcome.Placements.
 	KeepHistory, Trace bool
 	// Twice asks the simulator to check that the run replays.
@@ -70,14 +72,28 @@ func Judge(job *Job, h *history.History) Outcome {
 		return Failure("the run's history contradicts itself: " + err.Error())
 	}
 	outcome := Outcome{Report: report, Failed: len(h.Events) > 0 && h.Events[len(h.Events)-1].Op == history.Abort}
-	if job.Tell == TellAlways || job.Tell == TellIfBroken && len(report.Broken()) > 0 {
-		outcome.Story = story.Tell(h, report)
+	if job.Only != nil && !outcome.Failed {
+		outcome.Report = only(job.Only, report)
+	}
+	if job.Tell == TellAlways || job.Tell == TellIfBroken && len(outcome.Report.Broken()) > 0 {
+		outcome.Story = story.Tell(h, outcome.Report)
 		outcome.Story.Seed = job.Seed
 	}
 	if job.KeepHistory {
 		outcome.History = h
 	}
 	return outcome
+}
+
+func only(properties []checker.Property, report checker.Report) checker.Report {
+	masked := checker.Uniform(checker.NotApplicable, "not a duty of its kind here")
+	masked.Cost = report.Cost
+	for _, property := range properties {
+		if masked.Findings[property] = report.Findings[property]; property == checker.Stock {
+			masked.Counts = report.Counts
+		}
+	}
+	return masked
 }
 
 // Failure is the outcome of a run that left no history to judge.

@@ -26,7 +26,7 @@ const greeting = "lockbench simulator ready\n"
 const gcPercent = 800
 
 // maxLeaks is how many leaking runs a process makes before it is replaced.
-const maxLeaks = 20
+const maxLeaks = 100
 
 type answer struct {
 	Outcome engine.Outcome

@@ -16,8 +16,9 @@ type goroutine struct {
 	// state is what the runtime says that it is doing, such as "chan receive".
 	state string
 	// place is its innermost line of a strategy's code, or "".
-	place  string
-	bubble string
+	place string
+	// bubble numbers its bubble from 1, or is zero outside any.
+	bubble int
 }
 
 // harness lists the prefixes of functions that are not a strategy's code.
@@ -38,7 +39,8 @@ func parseGoroutines(dump string) []goroutine {
 			continue
 		}
 		g := goroutine{state: state}
-		_, g.bubble, _ = strings.Cut(state, "synctest bubble ")
+		_, bubble, _ := strings.Cut(state, "synctest bubble ")
+		_, _ = fmt.Sscanf(bubble, "%d", &g.bubble)
 		for i := 1; i+1 < len(lines) && g.place == ""; i += 2 {
 			if !hasAnyPrefix(strings.TrimPrefix(lines[i], "created by "), harness...) {
 				file, _, _ := strings.Cut(strings.TrimSpace(lines[i+1]), " +0x")
@@ -71,16 +73,15 @@ func (g goroutine) at() string {
 	return " at " + g.place
 }
 
-// describeLeak is called inside a bubble whose run is over. It returns "" if
-// only the bubble's own goroutines are left.
+// describeLeak names a goroutine that the latest bubble left behind.
 func describeLeak() string {
-	all := dumpGoroutines()
-	for _, g := range all[1:] {
-		if g.bubble == all[0].bubble && g.place != "" {
-			return "the lock leaks goroutines: one was still running" + g.at() + " long after the run had ended and the clients had closed"
+	var leaked goroutine
+	for _, g := range dumpGoroutines() {
+		if g.bubble > leaked.bubble || g.bubble == leaked.bubble && g.place > leaked.place {
+			leaked = g
 		}
 	}
-	return ""
+	return "the lock leaks goroutines: one was still waiting" + leaked.at() + " long after the run had ended and its clients had closed"
 }
 
 // heartbeat counts recorded events, for the watchdog outside the bubble.
@@ -120,7 +121,7 @@ func diagnose(all []goroutine, outOfPatience bool) string {
 	var busy, locked, outside *goroutine
 	for i := range all {
 		switch g := &all[i]; {
-		case g.bubble == "" || strings.Contains(g.state, "(durable)"):
+		case g.bubble == 0 || strings.Contains(g.state, "(durable)"):
 		case hasAnyPrefix(g.state, "sync.Mutex", "sync.RWMutex"):
 			if locked == nil || locked.place == "" {
 				locked = g

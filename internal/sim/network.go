@@ -148,6 +148,7 @@ func (f *flight) execute() {
 		return
 	}
 	var reply []byte
+	w.replyDue = f.replyDue
 	for _, command := range f.commands {
 		reply = f.session.Do(reply, command)
 	}
@@ -176,10 +177,11 @@ func (c *conn) toClient(reply []byte, effect fault.Effect, due time.Duration) {
 	}
 }
 
-// push sends what no command has just asked for.
+// push sends what no command has just asked for. It arrives no sooner than the
+// reply to the command that caused it, by when even a lazy command has run.
 func (c *conn) push(reply []byte) {
 	w := c.server.world
-	due := w.now + w.transit()
+	due := max(w.now+w.transit(), w.replyDue)
 	w.schedule(due, c.server, c.deliver)
 	c.toClient(reply, fault.Effect{}, due)
 }

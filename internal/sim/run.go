@@ -43,14 +43,15 @@ type Simulator struct {
 	nodes  []*simredis.Node
 	tokens tokenSource
 	events int
+	leaks  map[string]string
 }
 
 // NewSimulator needs a test, because only a test can start a bubble.
 func NewSimulator(t *testing.T) *Simulator {
 	// go-redis and the strategies draw their back-off from math/rand's global source.
-	t.Setenv("GODEBUG", os.Getenv("GODEBUG")+",randseednop=0")
+	_ = os.Setenv("GODEBUG", os.Getenv("GODEBUG")+",randseednop=0") //nolint:usetesting // t may be a parallel test.
 	logging.Disable()
-	s := &Simulator{t: t}
+	s := &Simulator{t: t, leaks: map[string]string{}}
 	cryptorand.Reader = &s.tokens
 	return s
 }
@@ -91,8 +92,8 @@ func (s *Simulator) Run(setup *workload.Setup, trace bool) (Recording, error) {
 			// A bubble that ends with blocked goroutines panics.
 			if problem := recover(); problem != nil && recording.History == nil {
 				panic(problem)
-			} else if problem != nil && recording.Leak == "" {
-				recording.Leak = "the lock leaks goroutines, such as those of a subscription that it never closes"
+			} else if problem != nil {
+				recording.Leak = s.leak(setup.Strategy.Name)
 			}
 		}()
 		synctest.Test(s.t, func(*testing.T) { w.play(trace, s.events, &recording) })
@@ -102,6 +103,14 @@ func (s *Simulator) Run(setup *workload.Setup, trace bool) (Recording, error) {
 	}
 	s.events = len(recording.History.Events)
 	return recording, nil
+}
+
+// leak describes a strategy's leak once, since that takes a dump of every goroutine.
+func (s *Simulator) leak(strategy string) string {
+	if s.leaks[strategy] == "" {
+		s.leaks[strategy] = describeLeak()
+	}
+	return s.leaks[strategy]
 }
 
 func (s *Simulator) prepareNodes(w *world) {
@@ -125,7 +134,6 @@ func (s *Simulator) prepareNodes(w *world) {
 }
 
 func (w *world) play(trace bool, expectedEvents int, into *Recording) {
-	goroutines := runtime.NumGoroutine()
 	ctx, cancel := context.WithCancel(context.Background())
 	w.ctx, w.start, w.kick = ctx, time.Now(), make(chan struct{}, 1)
 	w.director = director.New(w.setup, w)
@@ -145,14 +153,8 @@ func (w *world) play(trace bool, expectedEvents int, into *Recording) {
 	w.mu.Unlock()
 
 	w.closeClients()
-	if runtime.NumGoroutine() > goroutines {
-		// A goroutine that ends at its next tick is not a leak.
-		time.Sleep(time.Duration(w.setup.Scenario.Bound))
-		synctest.Wait()
-		if runtime.NumGoroutine() > goroutines {
-			into.Leak = describeLeak()
-		}
-	}
+	// A goroutine that ends at its next tick is not a leak.
+	time.Sleep(time.Duration(w.setup.Scenario.Bound))
 }
 
 // release lets every goroutine that the run holds go, with its I/O failing.

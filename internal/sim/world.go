@@ -32,10 +32,12 @@ type world struct {
 
 	random      *rand.Rand
 	watchesWire bool
-	maxEvents   int
-	lateCalls   int
-	details     map[detailKey]*history.Detail
-	args        [][]byte
+	// replyDue belongs to the command that ran last.
+	replyDue  time.Duration
+	maxEvents int
+	lateCalls int
+	details   map[detailKey]*history.Detail
+	args      [][]byte
 }
 
 type detailKey struct {

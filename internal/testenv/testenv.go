@@ -1,13 +1,20 @@
 // Package testenv sizes the tests that repeat a check on many seeds.
 package testenv
 
-import "testing"
+import (
+	"os"
+	"testing"
+)
 
-// Seeds returns full, or quick under -short and under the race detector, which
-// makes a simulated run about ten times slower.
-func Seeds(full, quick int) int {
-	if Race || testing.Short() {
+// Seeds returns thorough when LOCKBENCH_THOROUGH is set; quick under -short and
+// under the race detector, which makes a simulated run ten times slower; and
+// otherwise usual.
+func Seeds(thorough, usual, quick int) int {
+	switch {
+	case os.Getenv("LOCKBENCH_THOROUGH") != "":
+		return thorough
+	case Race || testing.Short():
 		return quick
 	}
-	return full
+	return usual
 }
