@@ -35,11 +35,15 @@ func (p *progress) step() {
 	}
 }
 
-// finish clears the bar, and says how much simulated time the runs covered.
-func (p *progress) finish(r *results.Results) {
+func (p *progress) clear() {
 	if p.bar != nil {
 		_ = p.bar.Finish()
 	}
+}
+
+// finish clears the bar, and says how much simulated time the runs covered.
+func (p *progress) finish(r *results.Results) {
+	p.clear()
 	var simulated time.Duration
 	for _, c := range r.Cells {
 		if c.Simulated {

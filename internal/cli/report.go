@@ -48,7 +48,7 @@ must be all the shards of one command, and give what that command would have giv
 				return err
 			}
 			if r.Gate == nil || len(gate.demands.Require) > 0 || gate.demands.Baseline != nil {
-				return gate.conclude(r, out.deliver)
+				return gate.conclude(r, out.deliverWithFinds)
 			}
 			// With no new demands, the saved ones stand. A shard's were judged on its own runs alone.
 			saved := r.Gate

@@ -22,6 +22,8 @@ type Matrix struct {
 	Shard      *results.Shard
 	Tell       engine.Tell
 	Replay     Replayer
+	// OnlyDuties leaves out the verdicts that are no duty of a strategy's kind.
+	OnlyDuties bool
 	// Progress, if set, is called after each run.
 	Progress func()
 	// Keep, if set, is given each run's history.
@@ -49,20 +51,24 @@ func (m *Matrix) Run(ctx context.Context, eng engine.Engine) (*results.Results, 
 	locate := func(i int) (cell int, v *Variant, seed int64) {
 		return i / m.Runs, &m.Variants[i/m.Runs%len(m.Variants)], m.Seed + int64(i%m.Runs)
 	}
-	err := runJobs(ctx, eng, len(r.Cells)*m.Runs, func(i int) *engine.Job {
+	err := RunJobs(ctx, eng, len(r.Cells)*m.Runs, func(i int) *engine.Job {
 		cell, v, seed := locate(i)
 		if !m.Shard.Has(i) || failed[cell] {
 			return nil
 		}
-		strategy := r.Cells[cell].Strategy
-		return &engine.Job{
-			Strategy: strategy, Scenario: v.Scenario, Seed: seed, Tell: m.Tell,
-			KeepHistory: m.Keep != nil, Twice: !slices.Contains(builtin, strategy),
+		strategy := &m.Strategies[cell/len(m.Variants)]
+		job := &engine.Job{
+			Strategy: strategy.Name, Scenario: v.Scenario, Seed: seed, Tell: m.Tell,
+			KeepHistory: m.Keep != nil, Twice: m.OnlyDuties || !slices.Contains(builtin, strategy.Name),
 		}
+		if m.OnlyDuties {
+			job.Only = Duties(strategy.Kind, &v.Scenario)
+		}
+		return job
 	}, func(i int, outcome engine.Outcome) {
 		cell, v, seed := locate(i)
 		failed[cell] = failed[cell] || outcome.Failed
-		r.Cells[cell].Add(cellOf(outcome, seed, m.Replay(r.Cells[cell].Strategy, v, seed)))
+		r.Cells[cell].Add(CellOf(outcome, seed, m.Replay(r.Cells[cell].Strategy, v, seed)))
 		if m.Keep != nil && outcome.History != nil {
 			m.Keep(outcome.History)
 		}
@@ -77,7 +83,8 @@ func (m *Matrix) Run(ctx context.Context, eng engine.Engine) (*results.Results, 
 	return r, err
 }
 
-func cellOf(outcome engine.Outcome, seed int64, replay string) *results.Cell {
+// CellOf returns a cell of one run, which has yet to be named.
+func CellOf(outcome engine.Outcome, seed int64, replay string) *results.Cell {
 	cell := results.FromRun(outcome.Report, seed)
 	cell.Notes, cell.Story = outcome.Notes, outcome.Story
 	for _, property := range checker.Properties {

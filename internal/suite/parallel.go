@@ -10,9 +10,9 @@ import (
 	"github.com/lockbench/lockbench/internal/engine"
 )
 
-// runJobs keeps the engine busy with jobs 0 to count-1, begun in order. job may
+// RunJobs keeps the engine busy with jobs 0 to count-1, begun in order. job may
 // return nil to skip one. Calls to job and done do not overlap.
-func runJobs(ctx context.Context, eng engine.Engine, count int, job func(i int) *engine.Job, done func(i int, outcome engine.Outcome)) error {
+func RunJobs(ctx context.Context, eng engine.Engine, count int, job func(i int) *engine.Job, done func(i int, outcome engine.Outcome)) error {
 	var (
 		mu   sync.Mutex
 		next int

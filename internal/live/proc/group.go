@@ -19,9 +19,9 @@ const guardScript = "trap '' HUP; read -r line; kill -s KILL 0"
 
 // Group is a command together with every process that it starts.
 type Group struct {
-	guard *exec.Cmd
-	exited   chan struct{}
-	err      error
+	guard  *exec.Cmd
+	exited chan struct{}
+	err    error
 
 	mu sync.Mutex
 	// killed is set before the guard is reaped, which frees the group's id for reuse.

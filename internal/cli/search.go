@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockbench/lockbench/internal/outdir"
+	"github.com/lockbench/lockbench/internal/sim"
+	"github.com/lockbench/lockbench/internal/suite"
+	"github.com/lockbench/lockbench/internal/suite/search"
+	"github.com/lockbench/lockbench/results"
+)
+
+func init() { commands = append(commands, (*app).searchCommand) }
+
+func (a *app) searchCommand() *cobra.Command {
+	var (
+		what   selection
+		shard  shardFlag
+		out    output
+		gate   gate
+		budget int
+	)
+	cmd := &cobra.Command{
+		Use:   "search",
+		Short: "Try fault placements until a strategy fails the duties of its kind",
+		Long: `On small simulated workloads, try every placement of one fault, then of two, then random mixes,
+until the budget ends. A counter-example is shrunk, told as a story and saved as a scenario file.
+The exit code is 1 if one is found.`,
+		Example: `  lockbench search --strategy watchdog-naive
+  lockbench search --strategy token-lua --budget 1000000 --shard 1/8`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			chosen, err := what.chosenStrategies(a.registry)
+			if err != nil {
+				return err
+			} else if budget < search.MinBudget || budget > search.MaxBudget {
+				return fmt.Errorf("--budget must be from %d to %d runs, not %d", search.MinBudget, search.MaxBudget, budget)
+			}
+			if err := gate.prepare(shard.Shard); err != nil {
+				return err
+			}
+			if err := out.prepare(resultsFile); err != nil {
+				return err
+			}
+			pool := sim.NewPool(sim.Program{})
+			defer pool.Close()
+			s := &search.Search{Strategies: chosen, Seed: what.seed, Budget: budget, Shard: shard.Shard, Replay: suite.CommandLine(programName())}
+			bar := a.progress(s.Size())
+			s.Progress = bar.step
+			r, err := s.Run(cmd.Context(), pool)
+			bar.clear()
+			if err != nil {
+				out.saveUnfinished(r)
+				return noAnswer(err)
+			}
+			return gate.conclude(r, out.deliverWithFinds)
+		},
+	}
+	what.registerStrategy(cmd, a, a.extra)
+	cmd.Flags().IntVar(&budget, "budget", search.DefaultBudget, "the most `runs` for each strategy, over all shards")
+	shard.register(cmd)
+	out.register(cmd, a, defaultOut)
+	gate.register(cmd)
+	return cmd
+}
+
+// deliverWithFinds also saves each counter-example of a search as a scenario file.
+func (o *output) deliverWithFinds(r *results.Results) error {
+	err := o.deliver(r)
+	for _, c := range r.Cells {
+		if o.dir == nil || c.Search == nil || c.Search.Found == nil {
+			continue
+		}
+		name := "counterexamples/" + outdir.SafeName(c.Strategy) + ".yaml"
+		if err := o.dir.Write(name, func(w io.Writer) error {
+			_, err := io.WriteString(w, c.Search.Found.YAML)
+			return err
+		}); err != nil {
+			return noAnswer(err)
+		}
+		o.app.note("Saved the counter-example as a scenario:")
+		o.app.note("  %s", suite.CommandLine(programName())(c.Strategy, &suite.Variant{Source: o.dir.Path(name)}, r.Seed))
+	}
+	return err
+}

@@ -1,0 +1,118 @@
+package search
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lockbench/lockbench/internal/engine"
+	"github.com/lockbench/lockbench/internal/suite"
+	"github.com/lockbench/lockbench/results"
+	"github.com/lockbench/lockbench/workload"
+)
+
+// conclude shrinks the find, and makes its run the cell.
+func (h *hunt) conclude(ctx context.Context) (*results.Counterexample, error) {
+	t := h.found
+	if broken := t.Report.Broken(); len(broken) > 0 {
+		for smaller := t; smaller != nil; {
+			var err error
+			t = smaller
+			if smaller, err = h.firstBroken(ctx, smallerThan(t.scenario)); err != nil {
+				return nil, err
+			}
+		}
+		job := h.job(t.scenario)
+		job.Tell, job.Twice = engine.TellAlways, true
+		// A lock that does not replay may pass this time. Its violation still stands.
+		if outcome, err := h.engine.Run(ctx, job); err != nil {
+			return nil, err
+		} else if len(outcome.Report.Broken()) > 0 {
+			t.Outcome = outcome
+		} else {
+			t.Notes = append(t.Notes, outcome.Notes...)
+		}
+	}
+	s := t.scenario
+	s.Name, s.Summary = "counterexample", fmt.Sprintf("What a search found against %s, on seed %d.", h.strategy.Name, h.Seed)
+	replay := h.Replay(h.strategy.Name, &suite.Variant{Source: "calm", Settings: s.Settings(), Scenario: s}, h.Seed)
+	h.cell = *suite.CellOf(t.Outcome, h.Seed, replay)
+	h.cell.Runs = h.foundAt + 1
+	return &results.Counterexample{YAML: s.YAML(), Faults: len(s.Faults), Workers: int(s.Servers * s.Workers), Requests: int(s.Requests)}, nil
+}
+
+// firstBroken returns the first of the scenarios that breaks a duty, or nil.
+func (h *hunt) firstBroken(ctx context.Context, scenarios []workload.Scenario) (first *trial, err error) {
+	firstAt := math.MaxInt
+	err = suite.RunJobs(ctx, h.engine, len(scenarios), func(i int) *engine.Job {
+		if i > firstAt {
+			return nil
+		}
+		return h.job(scenarios[i])
+	}, func(i int, outcome engine.Outcome) {
+		if i < firstAt && len(outcome.Report.Broken()) > 0 {
+			first, firstAt = &trial{scenarios[i], outcome}, i
+		}
+	})
+	return first, err
+}
+
+// smallerThan lists scenarios that are simpler than s in one way, the greatest
+// gains first. Each has strictly less of something and no more of what comes
+// before that in the list, so shrinking ends.
+func smallerThan(s workload.Scenario) []workload.Scenario {
+	var smaller []workload.Scenario
+	try := func(change func(*workload.Scenario)) {
+		c := s
+		c.Faults = slices.Clone(s.Faults)
+		change(&c)
+		smaller = append(smaller, shifted(c)...)
+	}
+	for i := range s.Faults {
+		try(func(c *workload.Scenario) { c.Faults = slices.Delete(c.Faults, i, i+1) })
+	}
+	for workers := workload.Count(1); workers < s.Servers*s.Workers; workers++ {
+		for _, seat := range slices.Compact([][2]workload.Count{{workers, 1}, {1, workers}}) {
+			try(func(c *workload.Scenario) { c.Servers, c.Workers = seat[0], seat[1] })
+		}
+	}
+	for requests := workload.Count(1); requests < s.Requests; requests++ {
+		try(func(c *workload.Scenario) { c.Requests = requests })
+		if s.Rate > 0 {
+			try(func(c *workload.Scenario) { c.Requests, c.Rate, c.Wait = requests, 0, workload.Defaults().Wait })
+		}
+	}
+	for i, f := range s.Faults {
+		for nth := workload.Count(1); nth < f.Nth; nth++ {
+			c := s
+			c.Faults = slices.Clone(s.Faults)
+			c.Faults[i].Nth = nth
+			smaller = append(smaller, c)
+		}
+	}
+	return smaller
+}
+
+// shifted returns s, and s with its faults moved to earlier calls. With fewer
+// workers or requests, the call that a fault must strike comes sooner, and a
+// winning command comes after another number of polls.
+func shifted(s workload.Scenario) []workload.Scenario {
+	variants := []workload.Scenario{s}
+	for _, anyCommand := range []bool{false, true} {
+		for by := range workload.Count(4) {
+			c := s
+			c.Faults = slices.Clone(s.Faults)
+			for i := range c.Faults {
+				f := &c.Faults[i]
+				if f.Nth = max(1, f.Nth-by); anyCommand && f.Step == workload.Acquire && f.When == workload.Executed {
+					f.Command, f.When, f.Nth = 0, workload.Won, by+1
+				}
+			}
+			if !slices.ContainsFunc(variants, func(v workload.Scenario) bool { return slices.Equal(v.Faults, c.Faults) }) {
+				variants = append(variants, c)
+			}
+		}
+	}
+	return variants
+}
