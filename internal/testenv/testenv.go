@@ -1,7 +1,9 @@
-// Package testenv sizes the tests that repeat a check on many seeds.
+// Package testenv adapts tests and benchmarks to how they are run.
 package testenv
 
 import (
+	"errors"
+	"flag"
 	"os"
 	"testing"
 )
@@ -17,4 +19,12 @@ func Seeds(thorough, usual, quick int) int {
 		return quick
 	}
 	return usual
+}
+
+// SeedRapid makes rapid's property tests the same on every run, unless
+// -rapid.seed is given. Call it in TestMain.
+func SeedRapid() {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
 }

@@ -1,0 +1,186 @@
+package checker_test
+
+import (
+	"math"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+
+	"github.com/lockbench/lockbench/checker"
+	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/testenv"
+)
+
+// The oracles here give porcupine a whole history, with calls as wide as they
+// were and with models that know nothing of the checker's ordering.
+
+type lockCall struct {
+	worker  string
+	acquire bool
+}
+
+var wholeMutex = porcupine.Model{
+	Init: func() any { return "" },
+	Step: func(state, input, _ any) (bool, any) {
+		if call := input.(lockCall); call.acquire {
+			return state == "", call.worker
+		}
+		return state == input.(lockCall).worker, ""
+	},
+}
+
+func wholeExclusion(h *history.History) bool {
+	var ops []porcupine.Operation
+	inside := map[string]bool{}
+	for i, e := range h.Events {
+		acquire := e.Op == history.Acquire && e.Type == history.OK
+		if acquire || inside[e.Worker] && (e.Op == history.Crash || e.Op == history.Release && e.Type == history.Invoke) {
+			inside[e.Worker] = acquire
+			ops = append(ops, porcupine.Operation{Input: lockCall{e.Worker, acquire}, Call: int64(i), Return: int64(i)})
+		}
+	}
+	return porcupine.CheckOperations(wholeMutex, ops)
+}
+
+// wholeLease asks, at each promise, whether another worker's is still running.
+// It also gives porcupine every promise, and fails the test if the two disagree.
+func wholeLease(t *testing.T, h *history.History) bool {
+	var ops []porcupine.Operation
+	legal, until := true, map[string]time.Duration{}
+	end := func(worker string, rank int) {
+		delete(until, worker)
+		ops = append(ops, porcupine.Operation{Input: lockCall{worker, false}, Call: int64(rank), Return: int64(rank)})
+	}
+	for i, e := range h.Events {
+		for worker := range until {
+			if until[worker] <= e.T {
+				end(worker, 2*i-1)
+			}
+		}
+		_, promised := until[e.Worker]
+		if promised && (e.Op == history.Crash || e.Op == history.Release && e.Type == history.Invoke) {
+			end(e.Worker, 2*i)
+		} else if e.HasUntil && e.Until > e.T {
+			if !promised {
+				ops = append(ops, porcupine.Operation{Input: lockCall{e.Worker, true}, Call: int64(2 * i), Return: int64(2 * i)})
+			}
+			until[e.Worker] = max(until[e.Worker], e.Until)
+			legal = legal && len(until) == 1
+		}
+	}
+	if porcupine.CheckOperations(wholeMutex, ops) != legal {
+		t.Fatal("the two oracles of lease disagree")
+	}
+	return legal
+}
+
+// wholeStock lets an unknown outcome return after the audit, where it can do no harm.
+func wholeStock(h *history.History) bool {
+	var ops []porcupine.Operation
+	invoked, mayWrite := map[string]int{}, map[string]bool{}
+	for i, e := range h.Events {
+		op := porcupine.Operation{Input: e, Call: int64(invoked[e.Worker]), Return: int64(i)}
+		switch {
+		case e.Op == history.Deduct && e.Type == history.Invoke:
+			invoked[e.Worker], mayWrite[e.Worker] = i, true
+		case e.Op == history.Acquire:
+			mayWrite[e.Worker] = e.Type == history.OK
+		case e.Op == history.Audit:
+			op.Call = int64(i)
+			ops = append(ops, op)
+		case e.Op == history.Deduct || e.Op == history.Crash && mayWrite[e.Worker]:
+			if mayWrite[e.Worker] = false; e.Type == history.Info {
+				op.Return = math.MaxInt64
+			}
+			ops = append(ops, op)
+		}
+	}
+	return porcupine.CheckOperations(porcupine.Model{
+		Init: func() any { return h.Stock["k"] },
+		Step: func(state, input, _ any) (bool, any) {
+			switch stock, e := state.(int64), input.(history.Event); {
+			case e.Op == history.Audit:
+				return stock == e.Left, stock
+			case e.Type == history.Info:
+				return true, max(0, stock-1)
+			case e.Sold:
+				return stock > 0 && e.Left == stock-1, e.Left
+			default:
+				return stock == 0, stock
+			}
+		},
+	}, ops)
+}
+
+func TestWindowsAgreeWithWholeHistoryPorcupine(t *testing.T) {
+	seeds := uint64(testenv.Seeds(20_000, 1000, 150))
+	for name, s := range map[string]shop{
+		"small and wild":  {workers: 3, requests: 6, stock: 4, intrude: 0.05, stale: 0.5, garble: 0.1, unknown: 0.25, crash: 0.05, ttl: 8},
+		"no lock":         {workers: 4, requests: 9, stock: 6, unlocked: true, stale: 0.05, garble: 0.05, unknown: 0.3, crash: 0.03},
+		"several windows": {workers: 4, requests: 150, stock: 140, intrude: 0.001, stale: 0.5, garble: 0.003, unknown: 0.015, crash: 0.002, ttl: 12},
+		"never quiet":     {workers: 5, requests: 200, stock: 130, unlocked: true, stale: 0.002, garble: 0.002, unknown: 0.01},
+	} {
+		t.Run(name, func(t *testing.T) {
+			seen := map[checker.Property][]checker.Verdict{}
+			for seed := range seeds {
+				h := s.generate(seed)
+				report, err := checker.Check(h)
+				if err != nil {
+					t.Fatalf("seed %d: %v", seed, err)
+				}
+				for property, legal := range map[checker.Property]bool{
+					checker.Exclusion: wholeExclusion(h), checker.Lease: wholeLease(t, h), checker.Stock: wholeStock(h),
+				} {
+					finding := report.Findings[property]
+					if broken := finding.Verdict == checker.Broken; broken == legal || broken && finding.Witness.Sentence == "" {
+						t.Fatalf("seed %d: %s is %+v, but whole-history porcupine says legal = %v", seed, property, finding, legal)
+					}
+					seen[property] = append(seen[property], finding.Verdict)
+				}
+			}
+			for property, verdicts := range seen {
+				if (property == checker.Stock || !s.unlocked) && (!slices.Contains(verdicts, checker.Held) || !slices.Contains(verdicts, checker.Broken)) {
+					t.Errorf("the histories do not both keep and break %s", property)
+				}
+			}
+		})
+	}
+}
+
+// cost returns the time and the bytes that do takes.
+func cost(do func()) (time.Duration, float64) {
+	var before, after runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&before)
+	start := time.Now()
+	do()
+	elapsed := time.Since(start)
+	runtime.ReadMemStats(&after)
+	return elapsed, float64(after.TotalAlloc - before.TotalAlloc)
+}
+
+// BenchmarkAgainstWholeHistory checks 100,000 lock operations from 12 workers.
+// The peer checks exclusion alone, with its calls already narrowed.
+func BenchmarkAgainstWholeHistory(b *testing.B) {
+	h := shop{workers: 12, requests: 50_000, stock: 50_000}.generate(1)
+	h.Stock, h.Events = nil, slices.DeleteFunc(h.Events, func(e history.Event) bool { return e.Op != history.Acquire && e.Op != history.Release })
+	for b.Loop() {
+		ours, ourBytes := cost(func() {
+			if report, err := checker.Check(h); err != nil || report.Findings[checker.Exclusion].Verdict != checker.Held {
+				b.Fatal(report, err)
+			}
+		})
+		whole, wholeBytes := cost(func() {
+			if !wholeExclusion(h) {
+				b.Fatal("the history is illegal")
+			}
+		})
+		b.ReportMetric(float64(ours.Milliseconds()), "ms")
+		b.ReportMetric(float64(whole.Milliseconds()), "whole-ms")
+		b.ReportMetric(float64(whole)/float64(ours), "x-speed")
+		b.ReportMetric(wholeBytes/ourBytes, "x-less-allocated")
+	}
+}

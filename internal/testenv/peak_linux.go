@@ -1,0 +1,11 @@
+package testenv
+
+import (
+	"os"
+	"syscall"
+)
+
+// PeakMegabytes is the most memory that a finished process held.
+func PeakMegabytes(process *os.ProcessState) float64 {
+	return float64(process.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
+}
