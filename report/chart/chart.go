@@ -88,7 +88,7 @@ func (c *Chart) draw(s *sheet.Sheet) {
 	b := s.Inset(24, 16)
 	s.Paragraph(&b, sheet.Font{Size: 24, Bold: true, Colour: ink}.Shrunk(b.Width(), 19, c.Title), 2, c.Title)
 	b.CutTop(3)
-	s.Paragraph(&b, sheet.Font{Size: 15, Colour: muted}.Shrunk(1.9*b.Width(), 12, c.Note), 3, c.Note)
+	s.Paragraph(&b, sheet.Font{Size: 16, Colour: muted}.Shrunk(b.Width(), 13.5, c.Note), 3, c.Note)
 	b.CutTop(10)
 	if c.footnote != "" {
 		font := sheet.Font{Size: 13, Colour: muted}.Shrunk(b.Width(), 11, c.footnote)
@@ -108,7 +108,7 @@ type key struct {
 
 // drawLegend sets the keys in lines at the bottom of b, and cuts off their room.
 func drawLegend(s *sheet.Sheet, b *sheet.Box, keys []key) {
-	const sampleWidth, gap, height = 22, 16, 20
+	const sampleWidth, gap, height = 20, 11, 20
 	font := sheet.Font{Size: 13, Colour: ink}
 	var lines [][]key
 	room := 0.0

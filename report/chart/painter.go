@@ -17,7 +17,7 @@ var (
 	crowdedFill = rgb(0xfbdcc8)
 	unshownFill = rgb(0xeceef0)
 	keyFill     = rgb(0xfdeeb0)
-	keyPen      = sheet.Pen{Colour: rgb(0x8a6d00), Width: 1}
+	keyPen      = sheet.Pen{Colour: rgb(0xb8962e), Width: 1}
 	breachPen   = sheet.Pen{Colour: alarm, Width: 1.6, Dash: 4}
 )
 
@@ -56,11 +56,15 @@ func (style spanStyle) draw(s *sheet.Sheet, boxes []sheet.Box) {
 }
 
 func drawRenewal(s *sheet.Sheet, at sheet.Point, size float64) {
-	s.Marker(at, sheet.Diamond, size*0.24, keyPen.Colour)
+	s.Marker(at, sheet.Diamond, size*0.24, rgb(0x6b5400))
 }
 
 func drawFault(s *sheet.Sheet, at sheet.Point, size float64) {
 	s.Marker(at, sheet.Wedge, size*0.24, ink)
+}
+
+func drawLoss(s *sheet.Sheet, b sheet.Box) {
+	s.Fill(b.Between(b.Centre().X-1.5, b.Centre().X+1.5), alarm)
 }
 
 func drawSale(s *sheet.Sheet, at sheet.Point, size float64, fell bool) {
@@ -127,7 +131,7 @@ func (p *painter) drawFlags(b sheet.Box) *strip {
 	for _, m := range p.Marks {
 		if m.Broke != "" {
 			flags.walls = append(flags.walls, p.x(m.At))
-			flags.add(label{x: p.x(m.At), text: digest.Breach(m.Broke), slide: 40})
+			flags.add(label{x: p.x(m.At), text: digest.Breach(m.Broke), before: true, slide: 10})
 		}
 	}
 	return flags
@@ -152,7 +156,7 @@ func (p *painter) drawLane(b sheet.Box, lane results.Lane, crowded []sheet.Box) 
 	}
 	var labels []label
 	for _, step := range lane.Steps {
-		labels = append(labels, label{x: p.x(step.At), text: step.Text, before: step.Last, fixed: !step.Last, slide: 12})
+		labels = append(labels, label{x: p.x(step.At), text: step.Text, before: step.Last, fixed: !step.Last, slide: 24})
 	}
 	labels = append(labels, p.drawFaults(b, func(who string) bool { return who == lane.Worker || strings.HasPrefix(lane.Worker, who+".") })...)
 	slices.SortStableFunc(labels, func(a, b label) int { return cmp.Compare(a.x, b.x) })
@@ -168,7 +172,7 @@ func (p *painter) drawFaults(b sheet.Box, struck func(who string) bool) []label 
 	for _, m := range p.Marks {
 		if m.Broke == "" && struck(m.Who) {
 			drawFault(p.s, sheet.Point{X: p.x(m.At), Y: b.Top}, min(20, b.Height()))
-			labels = append(labels, label{x: p.x(m.At), text: words.Clip(cmp.Or(m.Note, m.Fault), 60), slide: 12})
+			labels = append(labels, label{x: p.x(m.At), text: words.Clip(cmp.Or(m.Note, m.Fault), 60), slide: 24})
 		}
 	}
 	return labels
@@ -184,7 +188,7 @@ func (p *painter) drawOwners(b sheet.Box) *strip {
 	row.cover(boxes, keyFill)
 	for i, o := range p.Owners {
 		if text := ending(o); text != "" {
-			p.s.Line(sheet.Pen{Colour: alarm, Width: 3}, sheet.Point{X: boxes[i].Right, Y: b.Top}, sheet.Point{X: boxes[i].Right, Y: b.Bottom})
+			drawLoss(p.s, b.Between(boxes[i].Right, boxes[i].Right))
 			row.add(label{x: boxes[i].Right, text: text, before: true, slide: 4, alarming: true})
 		}
 		for _, at := range first(o.Renewals, maxItems) {

@@ -44,14 +44,26 @@ func (s *strip) cover(bars []sheet.Box, fill color.RGBA) {
 	}
 }
 
-// add joins a label to the last if they share a moment and a side.
+// add joins a label to the last if they belong together.
 func (s *strip) add(l label) {
-	const together = 5
-	if n := len(s.labels) - 1; n >= 0 && l.within == nil && s.labels[n].within == nil &&
-		s.labels[n].before == l.before && math.Abs(s.labels[n].x-l.x) < together && len(s.labels[n].text) < 40 {
-		s.labels[n].text += ", " + l.text
+	if n := len(s.labels) - 1; n >= 0 && s.labels[n].leadsTo(l, s.font) {
+		s.labels[n].text, s.labels[n].fixed = s.labels[n].text+", "+l.text, s.labels[n].fixed && !l.before
 	} else {
 		s.labels = append(s.labels, l)
+	}
+}
+
+// leadsTo reports whether two labels share a moment and a side, or face each
+// other across too little room for both.
+func (l label) leadsTo(next label, font sheet.Font) bool {
+	const together, longest = 5, 40
+	switch apart := math.Abs(next.x - l.x); {
+	case l.within != nil || next.within != nil || len(l.text) > longest:
+		return false
+	case l.fixed && next.before:
+		return apart < font.Width(next.text)
+	default:
+		return l.before == next.before && apart < together
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/outdir"
 	"github.com/lockbench/lockbench/internal/words"
 	"github.com/lockbench/lockbench/report/internal/digest"
@@ -37,7 +38,9 @@ func sweepCharts(r *results.Results) []*Chart {
 		if s.X.Field == "wait" {
 			charts = append(charts, s.turnedAway(scenario)...)
 		}
-		charts = append(charts, s.tradeOffs(scenario, crash)...)
+		if s.X.Field != "wait" || r.Any(checker.Broken) {
+			charts = append(charts, s.tradeOffs(scenario, crash)...)
+		}
 	}
 	return charts
 }

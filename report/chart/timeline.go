@@ -19,6 +19,8 @@ import (
 // maxStackedRows is the most rows, of all its panels together, that a timeline keeps readable.
 const maxStackedRows = 29
 
+const workerKey = "s1.w2 is worker 2 on server 1."
+
 // timeline is the stories of one or more cells, on one axis of time.
 type timeline struct {
 	panels             []*panel
@@ -43,6 +45,8 @@ func Timeline(c *results.Cell) *Chart {
 	chart.Note = c.Story.Caption
 	if c.Engine == "file" {
 		chart.Title = words.Clip(c.Scenario, 48) + ": " + p.finding()
+	} else {
+		chart.footnote = fmt.Sprintf("Seed %d, on %s. %s", c.Story.Seed, digest.Name(c.Story.Key), workerKey)
 	}
 	return chart
 }
@@ -65,7 +69,7 @@ func stacks(r *results.Results) []*Chart {
 	title := digest.NewGrid(r).Answer()
 	for _, page := range pages(panels, min(4, int(maxStackedRows/most))) {
 		chart := (&timeline{panels: page, simulated: digest.Simulated(r), stacked: true}).chart("timeline_" + outdir.SafeName(r.Cells[0].Scenario))
-		chart.Title, chart.Note = title, fmt.Sprintf("One run of each, on seed %d, with the same faults.", r.Seed)
+		chart.Title, chart.Note = title, fmt.Sprintf("One run of each, on seed %d, with the same faults. %s", r.Seed, workerKey)
 		charts = append(charts, chart)
 	}
 	return numbered(charts)
@@ -160,6 +164,9 @@ func (t *timeline) legend() []key {
 	add("key renewed", func(p *panel) bool {
 		return slices.ContainsFunc(p.Owners, func(o results.Ownership) bool { return len(o.Renewals) > 0 })
 	}, func(s *sheet.Sheet, b sheet.Box) { drawRenewal(s, b.Centre(), b.Height()) })
+	add("key gone, unreleased", func(p *panel) bool {
+		return slices.ContainsFunc(p.Owners, func(o results.Ownership) bool { return ending(o) != "" })
+	}, drawLoss)
 	add("fault", func(p *panel) bool {
 		return slices.ContainsFunc(p.Marks, func(m results.Mark) bool { return m.Broke == "" })
 	}, func(s *sheet.Sheet, b sheet.Box) { drawFault(s, b.Centre(), 18) })
@@ -202,6 +209,9 @@ func (t *timeline) data() [][]string {
 			if m.Broke != "" {
 				add("violation", m.Who, m.At.Seconds(), m.At.Seconds(), string(m.Broke))
 			} else {
+				add("key gone, unreleased", func(p *panel) bool {
+					return slices.ContainsFunc(p.Owners, func(o results.Ownership) bool { return ending(o) != "" })
+				}, drawLoss)
 				add("fault", m.Who, m.At.Seconds(), m.At.Seconds(), cmp.Or(m.Note, m.Fault))
 			}
 		}

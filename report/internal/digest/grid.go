@@ -57,7 +57,7 @@ func (g *Grid) Plain() string {
 // Standing is how one strategy did. Its lists hold situations.
 type Standing struct {
 	Strategy string
-	// Kept and Lost are about the stock. Undecided had no verdict on it, or on progress.
+	// Kept and Lost are about the stock. Undecided had no runs, or no verdict on it or on progress.
 	Kept, Lost, Stuck, Undecided []string
 	// Cost is that of all its cells together.
 	Cost checker.Cost
@@ -77,6 +77,7 @@ func (g *Grid) Standings() []Standing {
 		for _, situation := range g.Situations {
 			c := g.At(strategy, situation)
 			if c == nil {
+				s.Undecided = append(s.Undecided, situation)
 				continue
 			}
 			s.Cost.Add(c.Cost)

@@ -140,11 +140,11 @@ func (s *Sweep) Caveat() string {
 			}
 		}
 	}
-	tried := "none"
+	tried := "values and the faults tried"
 	if pauses != nil {
-		tried = words.List("and", pauses...)
+		tried = "values and the pauses tried (" + words.List("and", pauses...) + ")"
 	}
-	return fmt.Sprintf("This holds only for the values and the pauses tried (%s), in %s each: a long enough pause outlasts any TTL.",
+	return fmt.Sprintf("This holds only for the %s, in %s each: a long enough pause outlasts any TTL.",
 		tried, words.Count(s.results.Runs, "run"))
 }
 

@@ -174,7 +174,13 @@ func (s *Sheet) Text(b Box, f Font, align Align, lines ...string) {
 
 // Paragraph wraps text at the top of a box, and cuts off the room that it took.
 func (s *Sheet) Paragraph(b *Box, f Font, most int, text string) {
-	if lines := f.Wrap(text, b.Width(), most); most > 0 {
-		s.Text(b.CutTop(float64(len(lines))*f.Size*Leading), f, Left, lines...)
+	if most < 1 {
+		return
 	}
+	lines := f.Wrap(text, b.Width(), most)
+	// Two lines of about one length read better than a full line and a stray word.
+	if even := f.Wrap(text, min(b.Width(), 0.6*f.Width(text)), 3); len(lines) == 2 && len(even) == 2 {
+		lines = even
+	}
+	s.Text(b.CutTop(float64(len(lines))*f.Size*Leading), f, Left, lines...)
 }
