@@ -209,9 +209,6 @@ func (t *timeline) data() [][]string {
 			if m.Broke != "" {
 				add("violation", m.Who, m.At.Seconds(), m.At.Seconds(), string(m.Broke))
 			} else {
-				add("key gone, unreleased", func(p *panel) bool {
-					return slices.ContainsFunc(p.Owners, func(o results.Ownership) bool { return ending(o) != "" })
-				}, drawLoss)
 				add("fault", m.Who, m.At.Seconds(), m.At.Seconds(), cmp.Or(m.Note, m.Fault))
 			}
 		}
