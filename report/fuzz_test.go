@@ -73,7 +73,7 @@ func TestEditedResults(t *testing.T) {
 	numbers := strings.Fields("0 -1 1 1000000 9223372036854775807 -9223372036854775808")
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
-	texts, accepted := seeds(), 0
+	texts, accepted, editRounds := seeds(), 0, testenv.Seeds(600, 120)
 	for round := range editRounds {
 		text := value.ReplaceAllStringFunc(string(texts[round%len(texts)]), func(field string) string {
 			name, old, _ := strings.Cut(field, ":")
@@ -101,8 +101,6 @@ func TestEditedResults(t *testing.T) {
 		t.Errorf("only %d of %d edited files were accepted, so little was tested", accepted, editRounds)
 	}
 }
-
-var editRounds = testenv.Seeds(600, 120)
 
 func TestAnEditedWindowCannotHangThePage(t *testing.T) {
 	// Porcupine would try every order of these pairs before it gave up on the last unlock.
