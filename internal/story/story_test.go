@@ -112,6 +112,7 @@ func TestCaptionSaysWhatWasSurvived(t *testing.T) {
 	h.buy("a", 0, 0, 6*s, 5)
 	h.freeze("a", s, 4*s)
 	h.buy("b", s, 7*s, 8*s, 4)
+	h.add(9*s, "", history.Event{Type: history.OK, Op: history.Audit, Left: 3})
 	if got, want := h.tell(t).Caption, "Nothing broke: a froze, and a kept the key until it released it."; got != want {
 		t.Errorf("the caption is %q, want %q", got, want)
 	}

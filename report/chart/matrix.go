@@ -101,7 +101,7 @@ func (m *matrix) drawHeader(s *sheet.Sheet, b sheet.Box) float64 {
 // wordings say less and less of a cell.
 var wordings = []func(*results.Cell) []string{
 	func(c *results.Cell) []string {
-		return []string{digest.Phrase(c), strings.TrimSpace(digest.Letters(c) + " " + digest.Tally(c))}
+		return []string{digest.Phrase(c), strings.TrimSuffix(digest.Tally(c)+" · "+digest.Letters(c), " · ")}
 	},
 	func(c *results.Cell) []string {
 		if c.Verdict() != checker.Broken {
@@ -110,12 +110,7 @@ var wordings = []func(*results.Cell) []string{
 		return []string{fmt.Sprintf("%s · %s", digest.Phrase(c), digest.Letters(c))}
 	},
 	func(c *results.Cell) []string { return []string{strings.TrimPrefix(digest.Summary(c), "BROKEN ")} },
-	func(c *results.Cell) []string {
-		if c.Verdict() == checker.Unknown {
-			return []string{"?"}
-		}
-		return strings.Fields(strings.TrimPrefix(digest.Summary(c), "BROKEN "))[:1]
-	},
+	func(c *results.Cell) []string { return []string{digest.Brief(c)} },
 }
 
 // chooseWording returns the fullest wording that is easy to read in every tile.

@@ -220,12 +220,18 @@ func (p *painter) drawStock(b sheet.Box) {
 	end := sheet.Point{X: p.x(p.To), Y: points[len(points)-1].Y}
 	points = append(points, end)
 	var line []sheet.Point
+	// The bottom of a fall that a stale write undid is worth a label, even where its step has no room.
+	lowest := slices.IndexFunc(p.Stock, func(level results.Level) bool { return float64(level.Left) == levels.low })
 	for i, level := range p.Stock {
 		from, to := points[i], points[i+1]
 		line = append(line, from, sheet.Point{X: to.X, Y: from.Y})
 		above := sheet.Box{Left: from.X + 6, Right: to.X - 4, Top: from.Y - p.font.Size*1.15, Bottom: from.Y}
-		if text := words.Number(level.Left); p.font.Width(text) <= above.Width() && i < len(p.Stock)-1 || i == 0 && len(p.Stock) == 1 {
+		below := sheet.Box{Left: from.X - 50, Right: from.X, Top: from.Y + 3, Bottom: from.Y + 3 + p.font.Size*1.15}
+		switch text, last := words.Number(level.Left), i == len(p.Stock)-1; {
+		case p.font.Width(text) <= above.Width() && (!last || i == 0):
 			p.s.Text(above, p.font, sheet.Left, text)
+		case i == lowest && level.Left < p.Stock[len(p.Stock)-1].Left && below.Bottom < p.area.Bottom && below.Left > p.area.Left:
+			p.s.Text(below, p.font, sheet.Right, text)
 		}
 	}
 	p.s.Line(sheet.Pen{Colour: ink, Width: 1.6}, line...)

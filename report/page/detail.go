@@ -26,7 +26,9 @@ type detail struct {
 	*results.Cell
 	ID       string
 	Verdicts []verdict
-	Replay   string
+	// Broke and Worst are the property that speaks for the cell, and its verdict.
+	Broke checker.Property
+	Worst *results.Property
 	// Told is false if the cell has no story, or the page had no room for it.
 	Told     bool
 	Timeline template.HTML
@@ -52,8 +54,8 @@ func (v *view) describeCells() {
 		room -= len(svg)
 	}
 	for i, c := range cells {
-		_, worst := c.Worst()
-		d := &detail{Cell: c, ID: "cell-" + strconv.Itoa(i+1), Replay: worst.Replay}
+		property, worst := c.Worst()
+		d := &detail{Cell: c, ID: "cell-" + strconv.Itoa(i+1), Broke: property, Worst: worst}
 		for _, property := range checker.Properties {
 			d.Verdicts = append(d.Verdicts, verdict{property, c.Properties.Of(property).Verdict, digest.Grounds(c, property)})
 		}

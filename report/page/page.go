@@ -27,7 +27,7 @@ var (
 
 var parsed = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
-		"phrase": digest.Phrase, "letters": digest.Letters, "tally": digest.Tally, "outcome": digest.OutcomeOf,
+		"phrase": digest.Phrase, "letters": digest.Letters, "brief": digest.Brief, "tally": digest.Tally, "outcome": digest.OutcomeOf,
 		"cost": digest.Cost, "demands": digest.Demands, "count": words.Count[int],
 		"join": func(items []string) string { return strings.Join(items, ", ") },
 	}).ParseFS(templates, "assets/*.html"))
@@ -123,6 +123,9 @@ type matrixRow struct {
 	Name    string
 	Details []*detail
 }
+
+// Dense reports whether there are too many columns for words.
+func (m *matrix) Dense() bool { return len(m.Columns) > 9 }
 
 // newMatrix has a row for each strategy, or if turned, a column.
 func newMatrix(g *digest.Grid, details []*detail, turned bool) *matrix {

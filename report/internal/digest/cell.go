@@ -2,6 +2,7 @@
 package digest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -97,6 +98,14 @@ func Phrase(c *results.Cell) string {
 	default:
 		return Breach(property)
 	}
+}
+
+// Brief is a cell in one short word: its letters, or else its verdict.
+func Brief(c *results.Cell) string {
+	if c.Verdict() == checker.Unknown {
+		return "?"
+	}
+	return cmp.Or(Letters(c), string(c.Verdict()))
 }
 
 // Tally gives the runs behind Phrase: "in 3 of 20 runs", or "in 20 runs".
