@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/engine"
@@ -95,7 +96,7 @@ func aBench() *results.Results {
 			c.Engine, c.Simulated, c.Story, c.Params = "live", false, nil, []results.Param{{Field: "workers", Value: strconv.Itoa(workers)}}
 			each := 1e9 / speed * float64(workers)
 			c.Bench = &results.Bench{
-				Workers: workers, SalesPerSecond: estimate(speed * (1 + 1/float64(workers)) * 16 / 17),
+				Workers: workers, Duration: 200 * time.Millisecond, SalesPerSecond: estimate(speed * (1 + 1/float64(workers)) * 16 / 17),
 				EndToEnd: results.Percentiles{P50: estimate(each), P99: estimate(5 * each), P999: estimate(20 * each), Max: estimate(40 * each)},
 			}
 			r.Cells = append(r.Cells, c)

@@ -51,7 +51,8 @@ func (t *table) draw(s *sheet.Sheet, b sheet.Box) {
 
 // drawGroups cuts a column for the bands' names from the left of b.
 func (t *table) drawGroups(s *sheet.Sheet, b *sheet.Box) {
-	whole, column := *b, b.CutLeft(b.Width()*0.25)
+	whole := *b
+	column := b.CutLeft(b.Width() * 0.25)
 	for start := 0; start < len(t.cells); {
 		name, end := t.group(t.cells[start]), start+1
 		for end < len(t.cells) && t.group(t.cells[end]) == name {

@@ -51,8 +51,8 @@ var palette = []color.RGBA{
 // familiar gives the strategies that are most often compared the most different looks.
 var familiar = []string{
 	"token-lua", "watchdog", "fenced", "set-nx-ex", "redsync", "atomic", "setnx", "redisson", "local",
-	"none", "optimistic", "finally-del", "redislock", "redisson-lease", "setnx-expire", "token-get-del",
-	"thread-id", "watchdog-naive", "redisson-unchecked", "token-native",
+	"token-get-del", "watchdog-naive", "thread-id", "finally-del", "redisson-lease", "setnx-expire", "optimistic",
+	"redislock", "none", "redisson-unchecked", "token-native",
 }
 
 // lookOf depends on the name alone, so that it is the same in every report.

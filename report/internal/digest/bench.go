@@ -79,18 +79,47 @@ func (b *Bench) Answer() string {
 	return answer
 }
 
+// Outlasts reports whether a latency is as long as the run was measured for. Such a
+// buyer may still have been waiting at the end, so the figure is only a lower bound.
+func Outlasts(b *results.Bench, nanoseconds float64) bool {
+	return b.Duration > 0 && nanoseconds >= float64(b.Duration)
+}
+
+// Latency writes one of a benchmark's latencies: "2.6 ms", or ">250 ms".
+func Latency(b *results.Bench, nanoseconds float64) string {
+	if Outlasts(b, nanoseconds) {
+		return ">" + words.Duration(b.Duration)
+	}
+	return words.Duration(time.Duration(nanoseconds))
+}
+
+// Interval names what lies between the ends of an estimate from so many runs.
+func Interval(runs int) string {
+	if runs < results.MinRuns {
+		return "range"
+	}
+	return "95% interval"
+}
+
 // BenchRows is a row of headings, and then each cell's main figures.
 func BenchRows(r *results.Results) [][]string {
-	rows := [][]string{{"strategy", "scenario", "verdict", "sales/s", "95% interval", "p50", "p99", "p99.9", "fairness", "trips/sale"}}
-	latency := func(e results.Estimate) string { return words.Duration(time.Duration(e.Median)) }
+	rows := [][]string{{"strategy", "scenario", "verdict", "sales/s", Interval(r.Runs), "p50", "p99", "p99.9", "fairness", "trips/sale"}}
 	for _, c := range Cells(r) {
 		row := []string{c.Strategy, c.Situation(), Summary(c)}
 		if b := c.Bench; b != nil {
 			row = append(row, Figure(b.SalesPerSecond.Median), Figure(b.SalesPerSecond.Low)+" to "+Figure(b.SalesPerSecond.High),
-				latency(b.EndToEnd.P50), latency(b.EndToEnd.P99), latency(b.EndToEnd.P999),
-				fmt.Sprintf("%.2f", b.Fairness.Median), Figure(b.RoundTripsPerSale.Median))
+				Latency(b, b.EndToEnd.P50.Median), Latency(b, b.EndToEnd.P99.Median), Latency(b, b.EndToEnd.P999.Median),
+				median(b.Fairness), median(b.RoundTripsPerSale))
 		}
 		rows = append(rows, append(row, make([]string, len(rows[0])-len(row))...))
 	}
 	return rows
+}
+
+// median is a dash where a figure does not apply.
+func median(e results.Estimate) string {
+	if len(e.Samples) == 0 {
+		return "-"
+	}
+	return Figure(e.Median)
 }

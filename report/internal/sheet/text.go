@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"image/color"
+	"regexp"
 	"sort"
 	"strings"
 	"sync"
@@ -138,7 +139,7 @@ func (f Font) Wrap(text string, width float64, most int) []string {
 			return append(lines, f.Clip(rest, width))
 		}
 		line := string(runes[:fit])
-		if space := strings.LastIndex(string(runes[:fit+1]), " "); space > 0 {
+		if space := lastBreak(rest, len(line)); space > 0 {
 			line = rest[:space]
 		} else if hyphen := strings.LastIndexAny(line, "-_/"); hyphen > 0 {
 			line = line[:hyphen+1]
@@ -146,6 +147,18 @@ func (f Font) Wrap(text string, width float64, most int) []string {
 		lines, rest = append(lines, line), strings.TrimSpace(rest[len(line):])
 	}
 	return lines
+}
+
+var unit = regexp.MustCompile(`^\d [mµn]?s\b`)
+
+// lastBreak finds the last space, up to a byte of text, that does not part a number from its unit.
+func lastBreak(text string, limit int) int {
+	for ; limit > 0; limit-- {
+		if text[limit] == ' ' && !unit.MatchString(text[limit-1:]) {
+			break
+		}
+	}
+	return limit
 }
 
 // Align is the share of the spare width that lies before a text.
