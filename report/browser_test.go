@@ -91,8 +91,9 @@ func problemIn(event any) string {
 	case *page.EventJavascriptDialogOpening:
 		return "the page opened an alert"
 	case *network.EventRequestWillBeSent:
-		if url := e.Request.URL; !strings.HasPrefix(url, "data:") && !(strings.HasPrefix(url, "file:") && e.Type == network.ResourceTypeDocument) {
-			return "the page asked for " + url
+		itself := strings.HasPrefix(e.Request.URL, "file:") && e.Type == network.ResourceTypeDocument
+		if !itself && !strings.HasPrefix(e.Request.URL, "data:") {
+			return "the page asked for " + e.Request.URL
 		}
 	}
 	return ""

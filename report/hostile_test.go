@@ -3,6 +3,7 @@ package report_test
 import (
 	"encoding/csv"
 	"encoding/xml"
+	"errors"
 	"html"
 	"io"
 	"path/filepath"
@@ -69,7 +70,7 @@ func checkSVG(t *testing.T, path, text string) {
 	for decoder := xml.NewDecoder(strings.NewReader(text)); ; {
 		token, err := decoder.Token()
 		if err != nil {
-			if err != io.EOF {
+			if !errors.Is(err, io.EOF) {
 				t.Errorf("%s: %v", path, err)
 			}
 			return

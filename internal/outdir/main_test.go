@@ -1,0 +1,13 @@
+package outdir_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/lockbench/lockbench/internal/testenv"
+)
+
+func TestMain(m *testing.M) {
+	testenv.SeedRapid()
+	os.Exit(m.Run())
+}
