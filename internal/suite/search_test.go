@@ -51,8 +51,9 @@ func TestSearchFindsAndShrinksEachFlaw(t *testing.T) {
 				t.Fatalf("verdicts %+v, want %s broken", c.Properties, property)
 			}
 			if found.Faults > 3 || found.Workers > 3 || found.Requests > 7 || c.Story == nil {
-				t.Errorf("shrunk only to %+v, with story %v", found, c.Story)
+				t.Fatalf("shrunk only to %+v, with story %v", found, c.Story)
 			}
+			t.Logf("%s\n%s", c.Story.Caption, found.YAML)
 			file := filepath.Join(t.TempDir(), "found.yaml")
 			if err := os.WriteFile(file, []byte(found.YAML), 0o600); err != nil {
 				t.Fatal(err)
