@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -26,10 +27,9 @@ func Decode(r io.Reader) (*History, error) {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(make([]byte, 1<<16), MaxHeaderBytes)
 	var (
-		h      *History
-		events eventList
-		parser = newParser()
-		number int
+		h                  *History
+		parser             = newParser()
+		number, eventBytes int
 	)
 	for lines.Scan() {
 		number++
@@ -40,10 +40,14 @@ func Decode(r io.Reader) (*History, error) {
 			h, err = parser.header(line)
 		case len(line) > MaxEventBytes:
 			err = fmt.Errorf("an event may be at most %s bytes long", words.Number(MaxEventBytes))
-		case events.count == MaxEvents:
+		case len(h.Events) == MaxEvents:
 			err = fmt.Errorf("a history may hold at most %s events", words.Number(MaxEvents))
 		default:
-			err = parser.event(line, events.add(number))
+			if eventBytes += len(line); len(h.Events) == sampleEvents {
+				h.Events = append(make([]Event, 0, sampleEvents+expectedEvents(r, eventBytes)), h.Events...)
+			}
+			h.Events = append(h.Events, Event{Line: int32(number)})
+			err = parser.event(line, &h.Events[len(h.Events)-1])
 		}
 		if err != nil {
 			return nil, &LineError{number, err}
@@ -57,35 +61,20 @@ func Decode(r io.Reader) (*History, error) {
 	if h == nil {
 		return nil, &LineError{1, errors.New("the file is empty: " + headerHint)}
 	}
-	h.Events = events.join()
 	h.Sort()
 	return h, nil
 }
 
-// eventList collects events in blocks. Growing one slice instead would copy a
-// large history many times over.
-type eventList struct {
-	blocks [][]Event
-	count  int
-}
+// sampleEvents is how many events are read before the rest are estimated.
+const sampleEvents = 4096
 
-const blockSize = 4096
-
-func (l *eventList) add(line int) *Event {
-	if l.count%blockSize == 0 {
-		l.blocks = append(l.blocks, make([]Event, blockSize))
+// expectedEvents guesses the number of events in a file from the bytes that its
+// first few took. Growing to a large history by steps would need twice the memory.
+func expectedEvents(r io.Reader, sampleBytes int) int {
+	if file, ok := r.(fs.File); ok {
+		if info, err := file.Stat(); err == nil {
+			return int(min(1.05*float64(info.Size())/float64(sampleBytes)*sampleEvents, MaxEvents))
+		}
 	}
-	e := &l.blocks[l.count/blockSize][l.count%blockSize]
-	e.Line = int32(line)
-	l.count++
-	return e
-}
-
-func (l *eventList) join() []Event {
-	events := make([]Event, l.count)
-	for i, block := range l.blocks {
-		copy(events[i*blockSize:], block)
-		l.blocks[i] = nil
-	}
-	return events
+	return 0
 }

@@ -24,6 +24,9 @@ type Request struct {
 	work, wait time.Duration
 	due        *time.Duration
 	cancel     context.CancelFunc
+	// life ends with the server. Work goes on after a cancellation, as code that
+	// computes or blocks does, and notices it only before the write.
+	life context.Context
 
 	mu sync.Mutex
 	// lockStep and storeStep are the steps of commands sent now.
@@ -97,6 +100,7 @@ func (r *Request) record(e history.Event) {
 // serve makes the request, and returns nil if the buyer got an answer.
 func (r *Request) serve(ctx context.Context) error {
 	s := r.Worker.server
+	r.life = ctx
 	ctx, r.cancel = context.WithCancel(context.WithValue(ctx, requestKey{}, r))
 	defer r.cancel()
 	r.lockStep, r.storeStep = Acquire, Read
@@ -106,7 +110,7 @@ func (r *Request) serve(ctx context.Context) error {
 		start.Until, start.HasUntil = *r.due, true
 	}
 	r.record(start)
-	r.reach(ctx, BeforeAcquire)
+	r.reach(BeforeAcquire)
 
 	id := r.Worker.Name + "." + strconv.Itoa(r.Number)
 	answer := history.Event{Type: history.Fail, Op: history.Deduct}
@@ -130,8 +134,8 @@ func (r *Request) serve(ctx context.Context) error {
 			Key: s.Prefix + LockKey(r.Item), Wait: r.wait, Worker: r.Worker.ID.Number, Request: id, Renewed: r.renewed,
 		}
 		err = strategies.WithLock(ctx, r.acquire, claim, func(lock strategies.Lock) error {
-			r.reach(ctx, Acquired)
-			defer r.reach(ctx, BeforeRelease)
+			r.reach(Acquired)
+			defer r.reach(BeforeRelease)
 			return deduct(lock)
 		})
 	}
@@ -200,9 +204,9 @@ func (r *Request) promise(op history.Op, until time.Time) history.Event {
 
 func (r *Request) doWork(ctx context.Context, stock int64) error {
 	r.record(history.Event{Type: history.OK, Op: history.Read, Left: stock, Detail: &history.Detail{For: r.work}})
-	r.reach(ctx, AfterRead)
-	r.Worker.server.host.Sleep(ctx, r.Worker, r.work)
-	r.reach(ctx, BeforeWrite)
+	r.reach(AfterRead)
+	r.Worker.server.host.Sleep(r.life, r.Worker, r.work)
+	r.reach(BeforeWrite)
 	if err := ctx.Err(); err != nil {
 		return fmt.Errorf("%w: %w", strategies.ErrNotSold, err)
 	}
@@ -210,10 +214,10 @@ func (r *Request) doWork(ctx context.Context, stock int64) error {
 	return nil
 }
 
-func (r *Request) reach(ctx context.Context, step Step) {
+func (r *Request) reach(step Step) {
 	host := r.Worker.server.host
 	if extra := host.Reach(r, step); extra > 0 {
-		host.Sleep(ctx, r.Worker, extra)
+		host.Sleep(r.life, r.Worker, extra)
 	}
 }
 

@@ -72,6 +72,9 @@ func smallerThan(s workload.Scenario) []workload.Scenario {
 	for i := range s.Faults {
 		try(func(c *workload.Scenario) { c.Faults = slices.Delete(c.Faults, i, i+1) })
 	}
+	if s.Keys > 1 {
+		try(func(c *workload.Scenario) { c.Keys = 1 })
+	}
 	for workers := workload.Count(1); workers < s.Servers*s.Workers; workers++ {
 		for _, seat := range slices.Compact([][2]workload.Count{{workers, 1}, {1, workers}}) {
 			try(func(c *workload.Scenario) { c.Servers, c.Workers = seat[0], seat[1] })

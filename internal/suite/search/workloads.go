@@ -43,7 +43,14 @@ func grounds(strategy strategies.Strategy) []ground {
 			all = append(all, g)
 		}
 	}
-	return all
+	// A locker that holds two keys at once must keep them apart.
+	work := ttls[0] * 3 / 10
+	if strategy.Kind == strategies.Renewing {
+		work = ttls[0] * 3 / 2
+	}
+	g := newGround(ttls[0], work, strategies.Forever, [2]workload.Count{1, 4})
+	g.Keys, g.Requests, g.nodes = 2, 6, all[0].nodes
+	return append(all, g)
 }
 
 // newGround makes each hold long enough for a stale release to land in it.
@@ -63,6 +70,9 @@ func (g *ground) String() string {
 	wait, _ := g.Wait.MarshalText()
 	text := fmt.Sprintf("ttl %s, work %s, wait %s, %s of %s, %s", g.TTL, g.Work.Median, wait,
 		words.Count(g.Servers, "server"), words.Count(g.Workers, "worker"), words.Count(g.Requests, "request"))
+	if g.Keys > 1 {
+		text += ", " + words.Count(g.Keys, "key")
+	}
 	if g.nodes != "" {
 		text += ", nodes " + string(g.nodes)
 	}
