@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"io"
-	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -15,9 +12,6 @@ import (
 )
 
 const headerHint = `a history starts with the line {"format":"` + Format + `","version":1}`
-
-// maxMagnitude keeps the sum or difference of two times or counts within an int64.
-const maxMagnitude = 1 << 62
 
 // parser reads lines without allocating for names that it has seen before.
 type parser struct {
@@ -35,8 +29,7 @@ func newParser() *parser {
 	return p
 }
 
-// members calls visit for each member of the one JSON object in text. A null
-// counts as left out, which is how many encoders write a missing field.
+// members calls visit for each member of the one JSON object in text.
 func (p *parser) members(text []byte, visit func(name []byte, value jsontext.Value) error) error {
 	p.input = *bytes.NewBuffer(text)
 	p.decoder.Reset(&p.input)
@@ -56,9 +49,6 @@ func (p *parser) members(text []byte, visit func(name []byte, value jsontext.Val
 		if err != nil {
 			return invalidJSON(err)
 		}
-		if value.Kind() == 'n' {
-			continue
-		}
 		if err := visit(p.name, value); err != nil {
 			return fmt.Errorf("%q: %w", words.Clip(string(p.name), 60), err)
 		}
@@ -70,6 +60,16 @@ func (p *parser) members(text []byte, visit func(name []byte, value jsontext.Val
 		return errors.New("text follows the object: put one event on each line")
 	}
 	return nil
+}
+
+// fields is members without the nulls, which is how many encoders write a missing field.
+func (p *parser) fields(text []byte, visit func(name []byte, value jsontext.Value) error) error {
+	return p.members(text, func(name []byte, value jsontext.Value) error {
+		if value.Kind() == 'n' {
+			return nil
+		}
+		return visit(name, value)
+	})
 }
 
 func invalidJSON(err error) error {
@@ -95,7 +95,7 @@ func (p *parser) header(line []byte) (*History, error) {
 		version int64
 		stock   jsontext.Value
 	)
-	err := p.members(line, func(name []byte, value jsontext.Value) (err error) {
+	err := p.fields(line, func(name []byte, value jsontext.Value) (err error) {
 		switch string(name) {
 		case "format":
 			format, err = p.text(value)
@@ -141,7 +141,7 @@ func (p *parser) event(line []byte, e *Event) error {
 		has    present
 		detail Detail
 	)
-	err := p.members(line, func(name []byte, value jsontext.Value) (err error) {
+	err := p.fields(line, func(name []byte, value jsontext.Value) (err error) {
 		switch string(name) {
 		case "t":
 			has.t = true
@@ -228,79 +228,4 @@ func complete(e *Event, has present) error {
 		return nil
 	}
 	return fmt.Errorf("the event lacks %q", missing)
-}
-
-func (p *parser) text(value jsontext.Value) (string, error) {
-	if value.Kind() != '"' {
-		return "", wrongValue("a string", value)
-	}
-	if known, ok := p.names[string(value)]; ok {
-		return known, nil
-	}
-	p.scratch = unquote(p.scratch[:0], value)
-	text := string(p.scratch)
-	p.names[string(value)] = text
-	return text, nil
-}
-
-// label reads a name, which other programs may write as a number.
-func (p *parser) label(value jsontext.Value) (string, error) {
-	if value.Kind() == '0' {
-		return p.text(jsontext.Value(`"` + string(value) + `"`))
-	}
-	return p.text(value)
-}
-
-// holdID reads a number or a string. Only equality matters, so whatever is not
-// a positive number is hashed to a negative one.
-func (p *parser) holdID(value jsontext.Value) (int64, error) {
-	if kind := value.Kind(); kind != '0' && kind != '"' {
-		return 0, wrongValue("a number or a string", value)
-	}
-	id := bytes.Trim(value, `"`)
-	if n, ok := words.ParseWhole(string(id)); ok && n > 0 {
-		return n, nil
-	}
-	hash := fnv.New64a()
-	hash.Write(id)
-	return int64(hash.Sum64() | 1<<63), nil
-}
-
-func choice[E ~uint8](p *parser, what string, names []string, value jsontext.Value) (E, error) {
-	name, err := p.text(value)
-	if err != nil {
-		return 0, err
-	}
-	i := slices.Index(names, name)
-	if i < 0 {
-		return 0, words.Unknown(what, name, names)
-	}
-	return E(i + 1), nil
-}
-
-func whole(value jsontext.Value) (int64, error) {
-	n, ok := words.ParseWhole(string(value))
-	if !ok || n <= -maxMagnitude || n >= maxMagnitude {
-		return 0, wrongValue("a whole number below 2^62", value)
-	}
-	return n, nil
-}
-
-func nanoseconds(value jsontext.Value) (time.Duration, error) {
-	n, err := whole(value)
-	if err != nil {
-		return 0, wrongValue("whole nanoseconds below 2^62", value)
-	}
-	return time.Duration(n), nil
-}
-
-func truth(value jsontext.Value) (bool, error) {
-	if kind := value.Kind(); kind != 't' && kind != 'f' {
-		return false, wrongValue("true or false", value)
-	}
-	return value.Kind() == 't', nil
-}
-
-func wrongValue(want string, value jsontext.Value) error {
-	return fmt.Errorf("want %s, not %s", want, words.Printable(words.Clip(string(value), 40)))
 }

@@ -81,7 +81,7 @@ func decodeValue(node *yaml.Node, into any) error {
 	if faults, ok := into.(*[]Fault); ok {
 		return decodeFaults(node, faults)
 	}
-	if node.Tag == "!!null" {
+	if _, isText := into.(*string); node.Tag == "!!null" && !isText {
 		return errors.New("the value is missing: give one, or remove the field")
 	}
 	if custom, ok := into.(yaml.Unmarshaler); ok {

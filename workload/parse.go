@@ -115,7 +115,7 @@ func readDocument(r io.Reader) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, checkNesting(root, 1)
 		case err != nil:
-			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, syntaxError(err)
 		case document.Content[0].Tag == "!!null":
 		case root != nil:
 			return nil, at(document.Line, errors.New("a second scenario starts here: give each a file of its own"))
@@ -123,6 +123,22 @@ func readDocument(r io.Reader) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
+}
+
+// syntaxError rewords the YAML library's error, which has no line for the first
+// line or for bad bytes.
+func syntaxError(err error) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	switch {
+	case strings.Contains(message, "UTF-") || strings.Contains(message, "control characters"):
+		return errors.New(message + ": save the file as UTF-8 text")
+	case strings.Contains(message, "cannot start any token"):
+		message += ": indent with spaces, and quote text that starts with a symbol"
+	}
+	if !strings.HasPrefix(message, "line ") && !strings.Contains(message, "anchor") {
+		message = "line 1: " + message
+	}
+	return errors.New(message)
 }
 
 func checkNesting(node *yaml.Node, depth int) error {

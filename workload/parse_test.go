@@ -96,6 +96,8 @@ func TestMistakesNameTheFileTheLineAndTheFix(t *testing.T) {
 		"work:\n  mean: 1s":            `line 2: unknown field "mean": did you mean "median"?`,
 		"version: 2":                   "line 1: version: this lockbench reads version 1",
 		"ttl: 1s\n---\nttl: 2s":        "line 2: a second scenario",
+		"@ttl: 1s":                     "line 1: found character that cannot start any token: indent with spaces",
+		"summary: caf\xe9\nttl: 1s":    "invalid trailing UTF-8 octet: save the file as UTF-8",
 		"ttl: 1s\n\tstock: 1":          "line 2: found a tab",
 		"faults: " + strings.Repeat("[", 50) + strings.Repeat("]", 50): "line 1: values are nested more than 8 deep",
 		strings.Repeat("#", workload.MaxFileBytes+1):                   "a scenario may be at most",
