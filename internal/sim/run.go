@@ -51,6 +51,7 @@ func NewSimulator(t *testing.T) *Simulator {
 	// go-redis and the strategies draw their back-off from math/rand's global source.
 	_ = os.Setenv("GODEBUG", os.Getenv("GODEBUG")+",randseednop=0") //nolint:usetesting // t may be a parallel test.
 	logging.Disable()
+	raiseStackSize()
 	s := &Simulator{t: t, leaks: map[string]string{}}
 	cryptorand.Reader = &s.tokens
 	return s

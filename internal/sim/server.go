@@ -154,7 +154,6 @@ func (s *server) actorOf(c *wire.Call) actor {
 // Calling implements wire.Observer. A call needs no turn, since the scheduler
 // sorts what is written, but it must not begin while its server is stopped.
 func (s *server) Calling(c *wire.Call) {
-	growStack(0)
 	w := s.world
 	w.mu.Lock()
 	if !s.running(w.now) && !s.running(s.Now()) {
@@ -168,16 +167,6 @@ func (s *server) Calling(c *wire.Call) {
 	if spinning {
 		select {}
 	}
-}
-
-// growStack makes room for go-redis's deep calls while few frames need copying.
-// A lock that starts a goroutine for each command otherwise spends a quarter of
-// its time growing stacks in steps.
-//
-//go:noinline
-func growStack(i int) byte {
-	var room [4 << 10]byte
-	return room[i]
 }
 
 // maxLateCalls stops a retry loop that ignores both its errors and its context
