@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -50,7 +51,7 @@ func (l *liveFlags) registerPace(cmd *cobra.Command) {
 
 // options checks the flags, and that the scenarios can be run with them.
 func (l *liveFlags) options(registry strategies.Registry, scenarios ...workload.Scenario) (o live.Options, err error) {
-	o = live.Options{Registry: registry, Program: l.program, TimeScale: l.timeScale, Slots: l.parallel}
+	o = live.Options{Registry: registry, Program: l.program, TimeScale: l.timeScale, Slots: cmp.Or(l.parallel, live.Slots(scenarios...))}
 	switch {
 	case !(l.timeScale > 0 && l.timeScale <= maxTimeScale):
 		return o, fmt.Errorf("--time-scale must be above 0 and at most %d, not %v", maxTimeScale, l.timeScale)
@@ -86,7 +87,11 @@ func (l *liveFlags) checkedURLs() (urls []string, err error) {
 		if twin := slices.Index(seen, database); twin >= 0 {
 			return nil, fmt.Errorf("--redis numbers %d and %d are the same server: name each once", twin+1, i+1)
 		}
-		seen, urls = append(seen, database), append(urls, node.WithPassword(url, os.Getenv(passwordVariable)))
+		url, ok := node.WithPassword(url, os.Getenv(passwordVariable))
+		if !ok {
+			return nil, fmt.Errorf("--redis number %d has no password: write user:password@ or :password@, or set %s", i+1, passwordVariable)
+		}
+		seen, urls = append(seen, database), append(urls, url)
 	}
 	return urls, nil
 }

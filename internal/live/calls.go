@@ -44,6 +44,13 @@ func newCallTracker(setup *workload.Setup, server workload.ServerID) *callTracke
 	return t
 }
 
+// resume sets the number of requests that each worker made in earlier lives.
+func (t *callTracker) resume(done []int) {
+	for i, requests := range done {
+		t.workers[i].request = requests
+	}
+}
+
 // follow must see all of the server's events.
 func (t *callTracker) follow(events []history.Event) {
 	for i := range events {
@@ -53,7 +60,7 @@ func (t *callTracker) follow(events []history.Event) {
 		case e.Op == history.Acquire && e.Type == history.Invoke:
 			step = workload.Acquire
 		case e.Op == history.Acquire && e.Type == history.OK:
-			step, w.request = workload.Renew, int(e.Hold)
+			step = workload.Renew
 		case e.Op == history.Release && e.Type == history.Invoke:
 			step = workload.Release
 		case e.Op == history.Deduct && e.Type == history.Invoke:

@@ -8,7 +8,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,7 +41,7 @@ type Options struct {
 	TimeScale float64
 	// Delay is added to every round trip to Redis.
 	Delay time.Duration
-	// Slots is the number of runs at once. Zero suits runs that mostly sleep.
+	// Slots is the number of runs at once. Zero means Slots().
 	Slots int
 	// Args are given to this program when it is run again, and Env is added to its environment.
 	Args, Env []string
@@ -99,7 +98,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	return e, nil
 }
 
-func (o *Options) slots() int { return cmp.Or(o.Slots, min(3*runtime.GOMAXPROCS(0), 16)) }
+func (o *Options) slots() int { return cmp.Or(o.Slots, Slots()) }
 
 // censored also keeps an interruption recognisable.
 func (e *Engine) censored(ctx context.Context, err error) error {

@@ -3,6 +3,7 @@ package live
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/lockbench/lockbench/internal/words"
@@ -30,6 +31,16 @@ func (o *Options) Check(s *workload.Scenario) error {
 			scale, s.Name, words.Duration(shortest), words.Duration(MinScaled), least)
 	}
 	return nil
+}
+
+// Slots is how many runs of the scenarios to make at once. Runs mostly sleep, so
+// it is several for each core, as long as their processes stay few.
+func Slots(scenarios ...workload.Scenario) int {
+	slots := min(3*runtime.GOMAXPROCS(0), 16)
+	for i := range scenarios {
+		slots = min(slots, max(1, MaxServers/int(scenarios[i].Servers)))
+	}
+	return slots
 }
 
 // Estimate is roughly how long it takes to make so many runs of each scenario.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/live/app"
 	"github.com/lockbench/lockbench/internal/live/node"
 	"github.com/lockbench/lockbench/internal/live/proc"
@@ -39,7 +38,7 @@ func (r *run) collect() {
 	}
 	r.batch.Sort()
 	for _, e := range r.batch.Events {
-		r.insert(e)
+		r.director.Insert(e)
 	}
 }
 
@@ -72,7 +71,9 @@ func (r *run) Start(id workload.ServerID, done []int) {
 			return
 		}
 	}
-	l.begun = true
+	if l.begun = true; l.calls != nil {
+		l.calls.resume(done)
+	}
 	l.orders.Put(app.Order{Begin: &app.Begin{Origin: r.origin, Done: done}})
 }
 
@@ -105,15 +106,8 @@ func (r *run) Kill(id workload.ServerID) {
 	l.group.Kill()
 	for _, e := range l.journal.Drain(nil) {
 		r.now = max(r.now, e.T)
-		r.insert(e)
+		r.director.Insert(e)
 	}
-}
-
-func (r *run) insert(e history.Event) {
-	if e.Detail != nil && e.Detail.Note != "" {
-		e.Detail.Note = r.engine.censor.Replace(e.Detail.Note)
-	}
-	r.director.Insert(e)
 }
 
 // StrikeNode implements director.Stage.

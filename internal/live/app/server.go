@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/lockbench/lockbench/internal/execlock"
 	"github.com/lockbench/lockbench/internal/fault"
 	"github.com/lockbench/lockbench/internal/live/journal"
+	"github.com/lockbench/lockbench/internal/live/node"
 	"github.com/lockbench/lockbench/internal/live/proc"
 	"github.com/lockbench/lockbench/internal/wire"
 	"github.com/lockbench/lockbench/strategies"
@@ -29,6 +31,7 @@ type server struct {
 	journal *journal.Writer
 	origin  time.Duration
 	callers wire.Callers
+	censor  *strings.Replacer
 	// watched holds the places at which a fault waits.
 	watched []fault.Place
 
@@ -87,7 +90,7 @@ func (s *server) obey(order Order, registry strategies.Registry) error {
 }
 
 func (s *server) prepare(job *Job, registry strategies.Registry) (err error) {
-	s.Job = job
+	s.Job, s.censor = job, node.Censor(job.URLs)
 	if s.journal, err = journal.NewWriter(proc.Inherit(JournalFile)); err != nil {
 		return err
 	}
@@ -194,7 +197,9 @@ func (s *server) Now() time.Duration { return proc.Now() - s.origin }
 
 // Record implements workload.Host.
 func (s *server) Record(w *workload.Worker, e history.Event) {
-	e.Worker = w.Name
+	if e.Worker = w.Name; e.Detail != nil && e.Detail.Note != "" {
+		e.Detail.Note = s.censor.Replace(e.Detail.Note)
+	}
 	s.journal.Append(&e, s.origin)
 }
 

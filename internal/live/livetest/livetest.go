@@ -27,7 +27,7 @@ func Program(t testing.TB) string {
 }
 
 // Start runs an empty server on loopback until the test ends. args are further
-// arguments for it, in which {port} stands for its port.
+// arguments for it.
 func Start(t testing.TB, args ...string) *node.Server {
 	t.Helper()
 	server, err := node.Start(t.Context(), Program(t), args...)

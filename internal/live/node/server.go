@@ -20,11 +20,10 @@ import (
 )
 
 // ErrNoProgram says how to get a Redis server.
-var ErrNoProgram = errors.New(`the live engine needs redis-server or valkey-server, and neither is on PATH.
-Install one:      apt install redis-server, dnf install valkey, or brew install redis
-or name one:      --redis-server /path/to/redis-server
-or use your own:  --redis redis://127.0.0.1:6379
-The default engine, sim, needs no server.`) //nolint:revive,staticcheck // It is a whole message for the user.
+var ErrNoProgram = errors.New(`the live engine needs redis-server or valkey-server, and neither is on PATH
+  install one:      apt install redis-server, dnf install valkey, or brew install redis
+  or name one:      --redis-server /path/to/redis-server
+  or use your own:  --redis redis://127.0.0.1:6379`)
 
 // FindProgram returns the path of the named server program, or of one on PATH if name is empty.
 func FindProgram(name string) (string, error) {
@@ -66,7 +65,7 @@ func Connect(url string) (*Server, error) {
 var errPortTaken = errors.New("its port was taken")
 
 // Start runs an empty server on a free loopback port. It writes no file, and dies
-// with this process. args are further arguments, in which {port} is that port.
+// with this process. args are further arguments for it.
 func Start(ctx context.Context, program string, args ...string) (s *Server, err error) {
 	// Another process can take a free port before the server binds it.
 	for range 5 {
@@ -93,9 +92,7 @@ func startOnce(ctx context.Context, program string, args []string) (*Server, err
 	cmd := exec.Command(program, "--bind", "127.0.0.1", "--port", port, "--save", "",
 		"--dir", os.TempDir(), "--dbfilename", "lockbench-"+rand.Text()+".rdb",
 		"--repl-diskless-sync", "yes", "--repl-diskless-sync-delay", "0", "--repl-diskless-load", "swapdb", "--repl-timeout", "1000000")
-	for _, arg := range args {
-		cmd.Args = append(cmd.Args, strings.ReplaceAll(arg, "{port}", port))
-	}
+	cmd.Args = append(cmd.Args, args...)
 	log := new(tail.Buffer)
 	cmd.Stdout, cmd.Stderr = log, log
 	group, err := proc.Start(cmd)

@@ -29,7 +29,10 @@ func ParseURL(text string) (redis.Options, error) {
 	if err != nil {
 		return redis.Options{}, errURL
 	}
-	return redis.Options{Network: o.Network, Addr: o.Addr, Username: o.Username, Password: o.Password, DB: o.DB, TLSConfig: o.TLSConfig}, nil
+	return redis.Options{
+		Network: o.Network, Addr: o.Addr, DB: o.DB, TLSConfig: o.TLSConfig,
+		Username: o.Username, Password: o.Password, AuthEmptyPassword: true,
+	}, nil
 }
 
 var errURL = errors.New("want redis://[user:password@]host:port[/db], or rediss:// for TLS, with any of / ? # % in the password percent-encoded")
@@ -46,21 +49,24 @@ func parsed(text string) *url.URL {
 // WithoutPassword returns a valid URL as it may be shown.
 func WithoutPassword(text string) string {
 	u := parsed(text)
-	name := u.User.Username()
-	if u.User = nil; name != "" {
-		u.User = url.User(name)
+	if password, _ := u.User.Password(); password != "" {
+		if u.User = url.User(u.User.Username()); u.User.Username() == "" {
+			u.User = nil
+		}
 	}
 	return u.String()
 }
 
-// WithPassword adds a password to a valid URL that has none.
-func WithPassword(text, password string) string {
+// WithPassword adds a password to a valid URL that has none. It reports false if
+// a lone word is left before the @, which redis-cli would take for a password and
+// go-redis for a user.
+func WithPassword(text, password string) (string, bool) {
 	u := parsed(text)
 	if _, has := u.User.Password(); has || password == "" {
-		return text
+		return text, has || u.User == nil
 	}
 	u.User = url.UserPassword(u.User.Username(), password)
-	return u.String()
+	return u.String(), true
 }
 
 // Through returns the URL that reaches the same database as the same user, by
