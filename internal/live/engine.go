@@ -125,7 +125,7 @@ func (e *Engine) Run(ctx context.Context, job *engine.Job) (engine.Outcome, erro
 	return e.RunFor(ctx, job, 0)
 }
 
-// attempts is how often a run is made before the machine's stalls cost it its verdicts.
+// attempts is how often a run is made while the machine stalls.
 const attempts = 3
 
 // RunFor is Run for a benchmark, if limit is above zero. The workload ends after
@@ -145,16 +145,27 @@ func (e *Engine) RunFor(ctx context.Context, job *engine.Job, limit time.Duratio
 		switch {
 		case err != nil || ctx.Err() != nil:
 			return engine.Outcome{}, e.censored(ctx, cmp.Or(err, ctx.Err()))
-		case !r.disturbed() || len(outcome.Report.Broken()) == 0:
+		case !r.disturbed() || outcome.Failed || limit > 0 && len(outcome.Report.Broken()) == 0:
 			return outcome, nil
 		case attempt == attempts:
-			outcome.Story, outcome.Report.Counts = nil, checker.Counts{}
-			outcome.Report.Findings = checker.Uniform(checker.Unknown, fmt.Sprintf(
-				"the machine or a server stalled in each of %d tries, last for %s, which alone can break a lock with these durations: raise --time-scale or lower --parallel",
-				attempts, words.Duration(r.stall))).Findings
-			return outcome, nil
+			return distrust(outcome, r.stall), nil
 		}
 	}
+}
+
+// distrust withdraws a violation that a stall may have caused. A run in which
+// nothing broke stands, although the stall may have spoilt its faults.
+func distrust(outcome engine.Outcome, stall time.Duration) engine.Outcome {
+	const advice = "raise --time-scale or lower --parallel"
+	if len(outcome.Report.Broken()) == 0 {
+		outcome.Notes = append(outcome.Notes, "the machine or a server stalled, so a fault may have missed its moment: "+advice)
+		return outcome
+	}
+	outcome.Story, outcome.Report.Counts = nil, checker.Counts{}
+	outcome.Report.Findings = checker.Uniform(checker.Unknown, fmt.Sprintf(
+		"the machine or a server stalled in each of %d tries, last for %s, which alone can break a lock with these durations: %s",
+		attempts, words.Duration(stall), advice)).Findings
+	return outcome
 }
 
 func notApplicable(reason string) engine.Outcome {

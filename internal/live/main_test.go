@@ -71,7 +71,7 @@ func open(t *testing.T, options live.Options) *live.Engine {
 }
 
 func stalled(outcome engine.Outcome) bool {
-	return strings.Contains(outcome.Report.Findings[checker.Stock].Reason, "stalled")
+	return strings.Contains(outcome.Report.Findings[checker.Stock].Reason+strings.Join(outcome.Notes, ""), "stalled")
 }
 
 // run makes a job at a tenth of its length, or more slowly on a machine that is too busy for that.

@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/director"
@@ -18,7 +15,6 @@ import (
 	"github.com/lockbench/lockbench/internal/live/app"
 	"github.com/lockbench/lockbench/internal/live/node"
 	"github.com/lockbench/lockbench/internal/live/proc"
-	"github.com/lockbench/lockbench/internal/words"
 	"github.com/lockbench/lockbench/workload"
 )
 
@@ -85,67 +81,6 @@ func (r *run) make(ctx context.Context) (outcome engine.Outcome, err error) {
 		return outcome, ctx.Err()
 	}
 	return r.judge(), nil
-}
-
-func (r *run) takeNodes() error {
-	e := r.engine
-	r.nodes = make([]*node.Node, 1+r.setup.Scenario.LockNodes(r.setup.Strategy))
-	var group errgroup.Group
-	for i := range r.nodes {
-		lag := replicaLag(r.setup.Scenario)
-		if workload.NodeID(i) == workload.StoreNode {
-			lag = node.NoReplica
-		}
-		if given := len(e.options.URLs); given >= len(r.nodes) {
-			r.nodes[i] = e.supply.Borrow(r.ctx, i)
-		} else if given > 0 {
-			// With no server to spare, the first lock node is the store too.
-			r.nodes[i] = e.supply.Borrow(r.ctx, max(0, i-1))
-		} else {
-			group.Go(func() (err error) {
-				r.nodes[i], err = e.supply.Node(r.ctx, lag)
-				return err
-			})
-		}
-	}
-	return group.Wait()
-}
-
-// lacksCommands says why the servers are too old for the strategy, if they are.
-func (r *run) lacksCommands() (reason string, err error) {
-	needs := r.setup.Strategy.NeedsOneOf
-	if len(needs) == 0 {
-		return "", nil
-	}
-	// A strategy with no lock node can only mean the store.
-	for _, n := range r.nodes[min(1, len(r.nodes)-1):] {
-		var known bool
-		if err := n.Use(func(s *node.Server) (err error) { known, err = s.KnowsOneOf(r.ctx, needs); return err }); err != nil {
-			return "", fmt.Errorf("cannot ask the server for %s: %w", words.List("or", needs...), err)
-		} else if !known {
-			return "the strategy needs " + words.List("or", needs...) + ", which " + r.engine.supply.Version + " lacks", nil
-		}
-	}
-	return "", nil
-}
-
-func (r *run) stockKeys() []string {
-	keys := make([]string, len(r.setup.Items))
-	for i, item := range r.setup.Items {
-		keys[i] = r.setup.Prefix + workload.StockKey(item)
-	}
-	return keys
-}
-
-func (r *run) stock() error {
-	return r.nodes[workload.StoreNode].Use(func(s *node.Server) error {
-		pipe := s.Client.Pipeline()
-		for _, key := range r.stockKeys() {
-			pipe.Set(r.ctx, key, strconv.Itoa(int(r.setup.Scenario.Stock)), 0)
-		}
-		_, err := pipe.Exec(r.ctx)
-		return err
-	})
 }
 
 // prepareServers starts the processes before the clock, so that the workers are

@@ -2,13 +2,9 @@ package live
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/lockbench/lockbench/internal/live/app"
-	"github.com/lockbench/lockbench/internal/live/node"
 	"github.com/lockbench/lockbench/internal/live/proc"
 	"github.com/lockbench/lockbench/internal/words"
 	"github.com/lockbench/lockbench/workload"
@@ -108,57 +104,6 @@ func (r *run) Kill(id workload.ServerID) {
 		r.now = max(r.now, e.T)
 		r.director.Insert(e)
 	}
-}
-
-// StrikeNode implements director.Stage.
-func (r *run) StrikeNode(id workload.NodeID, do workload.Action, item string, size time.Duration) {
-	n, keys := r.nodes[id], node.Keys{Prefix: r.setup.Prefix}
-	// The node may be the store as well.
-	keys.Only = func(key string) bool { return !strings.Contains(key, r.setup.Prefix+workload.StockKey("")) }
-	emulate := func(how string, change func(*node.Server) error) {
-		r.note(string(do) + " was emulated: " + how)
-		if err := n.Use(change); err != nil {
-			r.abort("cannot emulate %s on %s: %v", do, id, err)
-		}
-	}
-	remove := func(s *node.Server) error { return s.Delete(r.ctx, keys) }
-	switch {
-	case do == workload.Failover:
-		n.Failover(r.ctx, size)
-	case do == workload.ClockJump:
-		emulate("the TTLs of the lock's keys were shortened", func(s *node.Server) error { return s.Age(r.ctx, keys, size) })
-	case do == workload.Evict:
-		keys.Only = func(key string) bool { return strings.HasSuffix(key, workload.LockKey(item)) }
-		emulate("the lock's key was deleted", remove)
-	case len(r.engine.options.URLs) == 0:
-		n.Restart(r.ctx)
-	default:
-		for _, l := range r.lives {
-			l.proxies[id].Drop()
-		}
-		emulate("the lock's keys were deleted and its connections closed", remove)
-	}
-}
-
-// Audit implements director.Stage.
-func (r *run) Audit() ([]int64, error) {
-	keys := r.stockKeys()
-	stock := make([]int64, len(keys))
-	err := r.nodes[workload.StoreNode].Use(func(s *node.Server) error {
-		pipe, reads := s.Client.Pipeline(), make([]*redis.StringCmd, len(keys))
-		for i, key := range keys {
-			reads[i] = pipe.Get(r.ctx, key)
-		}
-		_, _ = pipe.Exec(r.ctx) // Each read has its own error.
-		for i, read := range reads {
-			var err error
-			if stock[i], err = read.Int64(); err != nil {
-				return fmt.Errorf("%s: %s", workload.StockKey(r.setup.Items[i]), r.engine.censor.Replace(err.Error()))
-			}
-		}
-		return nil
-	})
-	return stock, err
 }
 
 // End implements director.Stage.

@@ -130,7 +130,7 @@ func TestAViolationBesideAStallIsWithdrawn(t *testing.T) {
 	eng := open(t, live.Options{URLs: []string{server.URL}, TimeScale: 0.05})
 	done := make(chan engine.Outcome)
 	go func() {
-		outcome, _ := eng.Run(t.Context(), newJob(t, "none", "calm", "stock=48", "work=1s"))
+		outcome, _ := eng.Run(t.Context(), newJob(t, "none", "calm", "stock=48", "work=2s"))
 		done <- outcome
 	}()
 	for {
@@ -140,8 +140,8 @@ func TestAViolationBesideAStallIsWithdrawn(t *testing.T) {
 				t.Errorf("the reason is %q", outcome.Report.Findings[checker.Stock].Reason)
 			}
 			return
-		default:
-			// Twice the tolerance, and half the client's timeout. The next call waits it out.
+		case <-time.After(150 * time.Millisecond):
+			// This is twice the tolerance, and half the client's timeout.
 			server.Client.ClientPause(t.Context(), 110*time.Millisecond)
 		}
 	}

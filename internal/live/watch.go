@@ -51,17 +51,14 @@ func (r *run) watch() {
 
 func (r *run) ping(id workload.NodeID, n *node.Node) {
 	for r.sleep(r.pulse()) {
-		var took time.Duration
+		start := proc.Now() // A slow restart or failover counts too.
 		err := n.Use(func(s *node.Server) error {
-			start := proc.Now()
 			// Unlike PING, this is sure to be allowed to a restricted user.
-			err := s.Client.Del(r.ctx, r.setup.Prefix+"ping").Err()
-			took = proc.Now() - start
-			return err
+			return s.Client.Del(r.ctx, r.setup.Prefix+"ping").Err()
 		})
+		took := proc.Now() - start
 		if err != nil {
 			r.turn(func() { r.abort("the Redis server of %s failed: %v", id, err) })
-			return
 		}
 		r.mu.Lock()
 		r.stall = max(r.stall, took)

@@ -24,6 +24,7 @@ type Node struct {
 	// lag is how far behind its replica is kept.
 	lag     time.Duration
 	current atomic.Pointer[term]
+	spare   atomic.Pointer[Server]
 }
 
 // term is the time for which one server is the node.
@@ -34,16 +35,23 @@ type term struct {
 	err              error
 	replica          *replica
 	replicaErr       error
+	// ctx bounds the setting up of the replica.
+	ctx   context.Context
+	abort context.CancelFunc
 }
 
-func newTerm() *term { return &term{serving: make(chan struct{}), settled: make(chan struct{})} }
+func newTerm(ctx context.Context) *term {
+	t := &term{serving: make(chan struct{}), settled: make(chan struct{})}
+	t.ctx, t.abort = context.WithCancel(ctx)
+	return t
+}
 
 // Node returns an empty node of our own, with a replica that is lag behind.
 func (s *Supply) Node(ctx context.Context, lag time.Duration) (*Node, error) {
-	n, t := &Node{supply: s, lag: lag}, newTerm()
+	n, t := &Node{supply: s, lag: lag}, newTerm(ctx)
 	n.current.Store(t)
 	t.server, t.err = s.take(ctx)
-	if n.begin(ctx, t); t.err != nil {
+	if n.begin(t); t.err != nil {
 		return nil, t.err
 	} else if t.replicaErr != nil {
 		t.server.Close()
@@ -56,22 +64,23 @@ func (s *Supply) Node(ctx context.Context, lag time.Duration) (*Node, error) {
 // Borrow returns the i-th of the user's servers as a node, which must not be
 // restarted or failed over.
 func (s *Supply) Borrow(ctx context.Context, i int) *Node {
-	n, t := &Node{URL: s.theirs[i].URL, lag: NoReplica}, newTerm()
+	n, t := &Node{URL: s.theirs[i].URL, lag: NoReplica}, newTerm(ctx)
 	t.server = s.theirs[i]
 	n.current.Store(t)
-	n.begin(ctx, t)
+	n.begin(t)
 	return n
 }
 
 // begin opens a term to traffic, and then gives it a replica.
-func (n *Node) begin(ctx context.Context, t *term) {
+func (n *Node) begin(t *term) {
 	defer close(t.settled)
+	defer t.abort()
 	if close(t.serving); t.err != nil || n.lag == NoReplica {
 		return
 	}
-	server, err := n.supply.take(ctx)
+	server, err := n.supply.take(t.ctx)
 	if err == nil {
-		if t.replica, err = attach(ctx, server, t.server, n.lag); err != nil {
+		if t.replica, err = attach(t.ctx, server, t.server, n.lag); err != nil {
 			server.Close()
 		}
 	}
@@ -103,15 +112,27 @@ func (n *Node) Dial(ctx context.Context) (conn net.Conn, err error) {
 	return conn, err
 }
 
-// Restart kills the node's server and starts an empty one. It does not wait for that.
+// PrepareRestart starts the server for the next Restart of a node of our own, so
+// that the node is down for no longer on a busy machine than on an idle one.
+func (n *Node) PrepareRestart(ctx context.Context) error {
+	server, err := n.supply.take(ctx)
+	n.spare.Store(server)
+	return err
+}
+
+// Restart kills the node's server and puts an empty one in its place. It does not wait.
 func (n *Node) Restart(ctx context.Context) {
 	n.replace(ctx, func(old *term) (*Server, error) {
+		old.abort()
 		old.server.Close()
 		if <-old.settled; old.replica != nil {
 			old.replica.sever(0)
 			old.replica.Close()
 		}
-		return Start(ctx, n.supply.program)
+		if spare := n.spare.Swap(nil); spare != nil {
+			return spare, nil
+		}
+		return n.supply.take(ctx)
 	})
 }
 
@@ -138,7 +159,7 @@ func (n *Node) Failover(ctx context.Context, lag time.Duration) {
 
 // replace ends the current term. successor must close all of its servers but the one that it returns.
 func (n *Node) replace(ctx context.Context, successor func(old *term) (*Server, error)) {
-	t := newTerm()
+	t := newTerm(ctx)
 	old := n.current.Swap(t)
 	// In the usual case the server is dead by the time that the fault has fired.
 	select {
@@ -154,7 +175,7 @@ func (n *Node) replace(ctx context.Context, successor func(old *term) (*Server, 
 		} else {
 			t.server, t.err = successor(old)
 		}
-		n.begin(ctx, t)
+		n.begin(t)
 	}()
 }
 
@@ -162,6 +183,9 @@ func (n *Node) replace(ctx context.Context, successor func(old *term) (*Server, 
 func (n *Node) Release(ctx context.Context, keys Keys) error {
 	t := n.current.Load()
 	<-t.settled
+	if spare := n.spare.Swap(nil); spare != nil {
+		n.supply.giveBack(ctx, spare)
+	}
 	switch {
 	case t.err != nil:
 	case n.supply == nil:

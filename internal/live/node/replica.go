@@ -33,7 +33,7 @@ func attach(ctx context.Context, server, primary *Server, lag time.Duration) (*r
 	r := &replica{Server: server, listener: listener, cut: make(chan struct{})}
 	go func() {
 		for down, err := listener.Accept(); err == nil; down, err = listener.Accept() {
-			go r.relay(ctx, down.(*net.TCPConn), primary)
+			go r.relay(context.WithoutCancel(ctx), down.(*net.TCPConn), primary)
 		}
 	}()
 	host, port, _ := net.SplitHostPort(listener.Addr().String())
