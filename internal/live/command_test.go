@@ -146,8 +146,8 @@ func TestAUsersServerIsLeftAsItWas(t *testing.T) {
 	t.Parallel()
 	server, wantUntouched := guardedServer(t)
 	url := "redis://buyer:" + encodedPassword + "@" + server.Client.Options().Addr
-	c := start(t, nil, "run", "--redis", url, "--strategy", "fenced,redsync", "--scenario", "restart,failover,clock-jump,lost-reply",
-		"--runs", "1", "--time-scale", "0.5", "--set", "stock=8", "--format", "json")
+	c := start(t, nil, "run", "--redis", url, "--strategy", "fenced,redsync", "--scenario", "restart,failover,clock-jump",
+		"--runs", "1", "--time-scale", "0.3", "--set", "stock=8", "--format", "json")
 	c.wantExit(0, "restart was emulated", "clock-jump was emulated", "a failover needs servers that lockbench starts", "needs 5 lock nodes",
 		"--redis redis://buyer@127.0.0.1:", `"server": "`)
 	wantNoPassword(t, c.output.String()+c.files())

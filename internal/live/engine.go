@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9/logging"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/engine"
@@ -70,6 +71,8 @@ type Engine struct {
 	// prefix starts the prefix of every run.
 	prefix string
 	runs   atomic.Int64
+	// room has a unit for each slot.
+	room *semaphore.Weighted
 
 	mu     sync.Mutex
 	hellos map[string]app.Ready
@@ -83,7 +86,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	logging.Disable()
 	options.TimeScale, options.Slots = cmp.Or(options.TimeScale, 1), options.slots()
 	e := &Engine{
-		options: options, censor: node.Censor(options.URLs),
+		options: options, censor: node.Censor(options.URLs), room: semaphore.NewWeighted(int64(options.Slots)),
 		prefix: "lockbench:" + strings.ToLower(rand.Text()[:16]) + ":", hellos: map[string]app.Ready{},
 	}
 	var err error
@@ -141,7 +144,13 @@ func (e *Engine) RunFor(ctx context.Context, job *engine.Job, limit time.Duratio
 	for attempt := 1; ; attempt++ {
 		setup.Prefix = e.prefix + strconv.FormatInt(e.runs.Add(1), 10) + ":"
 		r := newRun(e, job, setup, adapter, limit)
+		// The other runs may be the cause of a stall, so the last try has the engine to itself.
+		room := int64(max(1, e.options.Slots*(attempt-1)/(attempts-1)))
+		if err := e.room.Acquire(ctx, room); err != nil {
+			return engine.Outcome{}, err
+		}
 		outcome, err := r.make(ctx)
+		e.room.Release(room)
 		switch {
 		case err != nil || ctx.Err() != nil:
 			return engine.Outcome{}, e.censored(ctx, cmp.Or(err, ctx.Err()))
@@ -153,11 +162,11 @@ func (e *Engine) RunFor(ctx context.Context, job *engine.Job, limit time.Duratio
 	}
 }
 
-// distrust withdraws a violation that a stall may have caused. A run in which
-// nothing broke stands, although the stall may have spoilt its faults.
+// distrust withdraws a violation that a stall may have caused. A run that served
+// buyers and broke nothing stands, although the stall may have spoilt its faults.
 func distrust(outcome engine.Outcome, stall time.Duration) engine.Outcome {
-	const advice = "raise --time-scale or lower --parallel"
-	if len(outcome.Report.Broken()) == 0 {
+	const advice = "raise --time-scale, or use a quieter machine"
+	if len(outcome.Report.Broken()) == 0 && outcome.Report.Cost.Served > 0 {
 		outcome.Notes = append(outcome.Notes, "the machine or a server stalled, so a fault may have missed its moment: "+advice)
 		return outcome
 	}

@@ -2,6 +2,7 @@ package live_test
 
 import (
 	"context"
+	"log"
 	"os"
 	"strings"
 	"sync"
@@ -29,6 +30,9 @@ var registry = append(strategies.Builtin(), panicking)
 func TestMain(m *testing.M) {
 	live.ServeIfChild(registry)
 	sim.ServeIfChild(registry)
+	if name := os.Getenv(asAdapter); name != "" {
+		log.Fatal(serveAdapter(name))
+	}
 	if os.Getenv(asCommand) != "" {
 		os.Exit(cli.Main(os.Stdout, os.Stderr, os.Args[1:], nil))
 	}
@@ -74,14 +78,16 @@ func stalled(outcome engine.Outcome) bool {
 	return strings.Contains(outcome.Report.Findings[checker.Stock].Reason+strings.Join(outcome.Notes, ""), "stalled")
 }
 
-// run makes a job at a tenth of its length, or more slowly on a machine that is too busy for that.
-func run(t *testing.T, options live.Options, job *engine.Job) engine.Outcome {
+// run makes a job at a fifth of its length, or more slowly on a machine that is too
+// busy for that, and checks its verdicts.
+func run(t *testing.T, options live.Options, job *engine.Job, want string) engine.Outcome {
 	t.Helper()
-	for options.TimeScale = 0.1; ; options.TimeScale *= 3 {
+	for options.TimeScale = 0.2; ; options.TimeScale *= 3 {
 		outcome, err := open(t, options).Run(t.Context(), job)
 		if err != nil {
 			t.Fatal(err)
-		} else if !stalled(outcome) || options.TimeScale > 1 {
+		} else if !stalled(outcome) || verdicts(outcome) == want || options.TimeScale > 1 {
+			wantVerdicts(t, outcome, want)
 			return outcome
 		}
 	}
@@ -120,7 +126,7 @@ type sleepers struct {
 
 func newSleepers(t *testing.T) *sleepers {
 	livetest.Program(t)
-	return &sleepers{t: t, slots: make(chan struct{}, 8)}
+	return &sleepers{t: t, slots: make(chan struct{}, 10)}
 }
 
 func (s *sleepers) run(name string, test func(*testing.T)) {

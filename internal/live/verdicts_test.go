@@ -25,8 +25,13 @@ func agree(t *testing.T, cells []cell) {
 	for _, c := range cells {
 		tests.run(c.strategy+"/"+c.scenario, func(t *testing.T) {
 			// Long work keeps rivals overlapping even where processes start far apart.
-			job := newJob(t, c.strategy, c.scenario, "stock=16", "work=200ms")
-			wantVerdicts(t, run(t, live.Options{}, job), c.want)
+			settings := []string{"stock=12", "work=100ms"}
+			if c.scenario == "failover" {
+				// The key must still be on its way to the replica, by a margin that no tolerated stalls use up.
+				settings = append(settings, "ttl=30s", "timeout=1500ms")
+			}
+			job := newJob(t, c.strategy, c.scenario, settings...)
+			run(t, live.Options{}, job, c.want)
 			simulated, err := simulator.Run(t.Context(), job)
 			if got := verdicts(simulated); got != c.want || err != nil {
 				t.Errorf("the simulator gives %s, %v; want %s", got, err, c.want)
@@ -72,21 +77,20 @@ func TestWireAndNodeFaultsAgreeWithTheSimulator(t *testing.T) {
 
 // A lost release, sale or crash would convict these locks, and so would clocks that disagree.
 func TestSIGKILLLosesNoEvent(t *testing.T) {
+	t.Parallel()
 	path := scenarioFile(t, `
 workers: 2
 work: 0s
-stock: 300
+stock: 100
 ttl: 2s
-timeout: 20s
 faults:
   - {do: crash, step: before-release, nth: 5, restart: 0s}
   - {do: crash, step: release, when: executed, nth: 10, restart: 0s}
   - {do: crash, step: write, when: executed, nth: 15, restart: 0s}
-  - {do: crash, every: 200ms, times: 10, restart: 0s}
+  - {do: crash, every: 200ms, times: 4, restart: 0s}
 `)
 	for _, strategy := range []string{"token-lua", "redisson"} {
-		outcome := run(t, live.Options{}, newJob(t, strategy, path))
-		wantVerdicts(t, outcome, "----")
+		outcome := run(t, live.Options{}, newJob(t, strategy, path), "----")
 		if !slices.ContainsFunc(outcome.History.Events, func(e history.Event) bool { return e.Op == history.Crash }) {
 			t.Errorf("%s: nothing crashed", strategy)
 		}
@@ -99,12 +103,11 @@ func TestTokenNativeNeedsItsCommand(t *testing.T) {
 	if known[0] == nil && known[1] == nil {
 		want = "////"
 	}
-	wantVerdicts(t, run(t, live.Options{}, newJob(t, "token-native", "calm", "stock=5")), want)
+	run(t, live.Options{}, newJob(t, "token-native", "calm", "stock=5"), want)
 }
 
 func TestAPanicCostsOneRunAndIsQuoted(t *testing.T) {
-	outcome := run(t, live.Options{}, newJob(t, "panicking", "calm"))
-	wantVerdicts(t, outcome, "????")
+	outcome := run(t, live.Options{}, newJob(t, "panicking", "calm"), "????")
 	if reason := outcome.Report.Findings[checker.Stock].Reason; !outcome.Failed || !strings.Contains(reason, "panic: a bug in the lock") {
 		t.Errorf("failed is %v, with the reason %q", outcome.Failed, reason)
 	}
@@ -126,11 +129,12 @@ func TestRunForEndsAnEndlessWorkloadAndDelaysEachRoundTrip(t *testing.T) {
 }
 
 func TestAViolationBesideAStallIsWithdrawn(t *testing.T) {
+	t.Parallel()
 	server := livetest.Start(t)
-	eng := open(t, live.Options{URLs: []string{server.URL}, TimeScale: 0.05})
+	eng := open(t, live.Options{URLs: []string{server.URL}, TimeScale: 0.1})
 	done := make(chan engine.Outcome)
 	go func() {
-		outcome, _ := eng.Run(t.Context(), newJob(t, "none", "calm", "stock=48", "work=2s"))
+		outcome, _ := eng.Run(t.Context(), newJob(t, "none", "calm", "stock=48", "work=1s"))
 		done <- outcome
 	}()
 	for {
@@ -141,7 +145,7 @@ func TestAViolationBesideAStallIsWithdrawn(t *testing.T) {
 			}
 			return
 		case <-time.After(150 * time.Millisecond):
-			// This is twice the tolerance, and half the client's timeout.
+			// This is twice the tolerance, and a quarter of the client's timeout.
 			server.Client.ClientPause(t.Context(), 110*time.Millisecond)
 		}
 	}

@@ -14,10 +14,11 @@ import (
 // are watched for stalls, and a violation beside a long one proves nothing.
 
 // tolerance is the longest stall that cannot explain a violation. The built-in
-// scenarios leave a correct lock a fifth of its TTL to spare.
+// scenarios leave a correct lock a fifth of its TTL to spare, and one hold can
+// meet several stalls.
 func (r *run) tolerance() time.Duration {
 	s := r.setup.Scenario
-	return max(10*time.Millisecond, time.Duration(min(s.TTL/10, s.Timeout/4)))
+	return max(10*time.Millisecond, time.Duration(min(s.TTL/20, s.Timeout/4)))
 }
 
 // pulse is the time between two signs of life.

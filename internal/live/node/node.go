@@ -15,7 +15,8 @@ import (
 const NoReplica = time.Duration(-1)
 
 // Node is the store or a lock node, for the length of one run. A restart or a
-// failover puts another Server behind it. It is safe for concurrent use.
+// failover puts another Server behind it. It is safe for concurrent use, but
+// faults must strike one at a time.
 type Node struct {
 	// URL is that of its first server. Traffic reaches later ones only through Dial.
 	URL string
@@ -44,6 +45,15 @@ func newTerm(ctx context.Context) *term {
 	t := &term{serving: make(chan struct{}), settled: make(chan struct{})}
 	t.ctx, t.abort = context.WithCancel(ctx)
 	return t
+}
+
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
 }
 
 // Node returns an empty node of our own, with a replica that is lag behind.
@@ -137,15 +147,16 @@ func (n *Node) Restart(ctx context.Context) {
 }
 
 // Failover kills the node's server and promotes its replica, which lacks the
-// last lag of writes. lag is at most the node's own. It does not wait.
+// last lag of writes. lag is at most the node's own. It does not wait. Just after
+// another fault the new replica has yet to catch up, and then all data is lost.
 func (n *Node) Failover(ctx context.Context, lag time.Duration) {
-	cutoff := proc.Now() - lag
+	if t := n.current.Load(); !isClosed(t.settled) {
+		n.Restart(ctx)
+		return
+	} else if t.replica != nil {
+		t.replica.sever(proc.Now() - lag)
+	}
 	n.replace(ctx, func(old *term) (*Server, error) {
-		// Only a failover hard on the heels of another fault has to wait here.
-		<-old.settled
-		if old.replicaErr == nil {
-			old.replica.sever(cutoff)
-		}
 		if old.server.Close(); old.replicaErr != nil {
 			return nil, old.replicaErr
 		}
@@ -162,12 +173,8 @@ func (n *Node) replace(ctx context.Context, successor func(old *term) (*Server, 
 	t := newTerm(ctx)
 	old := n.current.Swap(t)
 	// In the usual case the server is dead by the time that the fault has fired.
-	select {
-	case <-old.settled:
-		if old.err == nil {
-			old.server.group.Kill()
-		}
-	default:
+	if isClosed(old.settled) && old.err == nil {
+		old.server.group.Kill()
 	}
 	go func() {
 		if <-old.serving; old.err != nil {

@@ -54,7 +54,7 @@ func TestFailoverLosesJustTheWritesWithinItsLag(t *testing.T) {
 	wantKeys(t, n, "old")
 	set(t, n, "writable")
 
-	// A failover right after a restart waits for the new replica.
+	// Faults may follow one another before the new replica has caught up.
 	n.Restart(t.Context())
 	n.Failover(t.Context(), time.Hour)
 	wantKeys(t, n)

@@ -94,7 +94,7 @@ func (r *replica) relay(ctx context.Context, down *net.TCPConn, primary *Server)
 	}()
 	go func() {
 		for c := range held.All() {
-			if !proc.SleepUntil(c.sent+time.Duration(r.lag.Load()), r.cut) && c.sent > r.cutoff {
+			if proc.SleepUntil(c.sent+time.Duration(r.lag.Load()), r.cut); isClosed(r.cut) && c.sent > r.cutoff {
 				break
 			}
 			_, _ = down.Write(c.data)

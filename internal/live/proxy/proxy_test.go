@@ -23,11 +23,11 @@ func TestReadReplyTakesExactlyOneValue(t *testing.T) {
 		"+OK\r\n", "-ERR 3\r\n", ":12\r\n", "$-1\r\n", "*-1\r\n", "*0\r\n", "$0\r\n\r\n", "$4\r\n\r\n\r\n\r\n", "_\r\n", ",1.5\r\n",
 		"*2\r\n*1\r\n:1\r\n$1\r\na\r\n", "%1\r\n+k\r\n~1\r\n#t\r\n", ">2\r\n+a\r\n+b\r\n", "|1\r\n+k\r\n+v\r\n:1\r\n", "=5\r\ntxt:a\r\n",
 	} {
-		got, err := readReply(bufio.NewReader(strings.NewReader(reply+"+next\r\n")), nil)
+		got, err := readReply(bufio.NewReader(strings.NewReader(reply+"+next\r\n")))
 		if string(got) != reply || err != nil {
 			t.Errorf("read %q, %v; want %q", got, err, reply)
 		}
-		if _, err := readReply(bufio.NewReader(strings.NewReader(reply[:len(reply)-1])), nil); err == nil {
+		if _, err := readReply(bufio.NewReader(strings.NewReader(reply[:len(reply)-1]))); err == nil {
 			t.Errorf("%q was whole without its last byte", reply)
 		}
 	}
@@ -88,7 +88,7 @@ func (c client) send(tag Tag, commands string) {
 
 func (c client) expect(want string) {
 	c.t.Helper()
-	if got, err := readReply(c.replies, nil); string(got) != want {
+	if got, err := readReply(c.replies); string(got) != want {
 		c.t.Fatalf("got %q, %v; want %q", got, err, want)
 	}
 }

@@ -13,8 +13,9 @@ const maxBulk = 512 << 20
 
 var errNotRESP = errors.New("the traffic is not RESP")
 
-// readReply appends one whole RESP2 or RESP3 value to raw.
-func readReply(r *bufio.Reader, raw []byte) ([]byte, error) {
+// readReply returns one whole RESP2 or RESP3 value, as it was sent.
+func readReply(r *bufio.Reader) ([]byte, error) {
+	var raw []byte
 	for values := 1; values > 0; values-- {
 		line, err := r.ReadBytes('\n')
 		if err != nil {

@@ -178,7 +178,7 @@ func (f *Flight) payload() []byte {
 func (s *session) readReplies(server *bufio.Reader) {
 	var replies [][]byte
 	for {
-		reply, err := readReply(server, nil)
+		reply, err := readReply(server)
 		if err != nil {
 			return
 		}
