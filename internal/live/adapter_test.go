@@ -31,6 +31,10 @@ func serveAdapter(name string) error {
 	if err := errors.Join(findErr, urlErr); err != nil {
 		return err
 	}
+	// Most adapters call Redis before they say hello.
+	if err := redis.NewClient(new(*options)).Ping(context.Background()).Err(); err != nil {
+		return err
+	}
 	var (
 		mu     sync.Mutex
 		locker strategies.Locker

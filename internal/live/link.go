@@ -110,10 +110,11 @@ func (k link) Return(f *proxy.Flight) proxy.Passage {
 // before it reads a reply is the same as one that is stopped just after.
 func (k link) Arrive(f *proxy.Flight) (notBefore time.Duration) {
 	if k.foreign() && k.run.faulty {
-		k.turn(func() {
-			resumes := k.resumes
-			k.reach(f, workload.Reply)
-			notBefore = k.whenFrozen(resumes)
+		k.run.turn(func() {
+			if resumes := k.resumes; !k.dead {
+				k.reach(f, workload.Reply)
+				notBefore = k.whenFrozen(resumes)
+			}
 		})
 	}
 	return notBefore

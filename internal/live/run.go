@@ -12,7 +12,6 @@ import (
 	"github.com/lockbench/lockbench/internal/director"
 	"github.com/lockbench/lockbench/internal/engine"
 	"github.com/lockbench/lockbench/internal/execlock"
-	"github.com/lockbench/lockbench/internal/live/app"
 	"github.com/lockbench/lockbench/internal/live/node"
 	"github.com/lockbench/lockbench/internal/live/proc"
 	"github.com/lockbench/lockbench/workload"
@@ -95,7 +94,7 @@ func (r *run) prepareServers() error {
 			return err
 		}
 	}
-	limit := time.After(2 * app.HelloLimit)
+	limit := time.After(time.Minute) // This is longer than an adapter gets for its hello.
 	for _, l := range r.lives {
 		select {
 		case err := <-l.ready:

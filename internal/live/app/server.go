@@ -116,13 +116,8 @@ func (s *server) prepare(job *Job, registry strategies.Registry) (err error) {
 	return err
 }
 
-// HelloLimit is how long an adapter may take to start.
-const HelloLimit = 30 * time.Second
-
 func (s *server) startAdapter() (Ready, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), HelloLimit)
-	defer cancel()
-	adapter, err := execlock.Start(ctx, execlock.Config{
+	adapter, err := execlock.Start(context.Background(), execlock.Config{
 		Command: s.Adapter, URLs: s.URLs[workload.StoreNode+1:], Patience: time.Duration(s.Scenario.Bound),
 	})
 	if err != nil {
