@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/lockbench/lockbench/internal/testenv"
 )
 
 var (
@@ -56,10 +58,7 @@ func TestCommandsInTheDocsRun(t *testing.T) {
 	if runtime.GOOS == "windows" || testing.Short() {
 		t.Skip("it builds the program and needs a POSIX shell")
 	}
-	program := filepath.Join(t.TempDir(), "lockbench")
-	if output, err := exec.Command("go", "build", "-o", program, "./cmd/lockbench").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	program := testenv.Build(t)
 	for path, text := range pages(t) {
 		t.Run(path, func(t *testing.T) {
 			dir := t.TempDir()

@@ -5,7 +5,7 @@ import (
 	"syscall"
 )
 
-// PeakMegabytes is the most memory that a finished process held.
-func PeakMegabytes(process *os.ProcessState) float64 {
+// peakMegabytes is the most memory that a finished process held.
+func peakMegabytes(process *os.ProcessState) float64 {
 	return float64(process.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
 }

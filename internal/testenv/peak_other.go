@@ -4,5 +4,5 @@ package testenv
 
 import "os"
 
-// PeakMegabytes is known only on Linux.
-func PeakMegabytes(*os.ProcessState) float64 { return 0 }
+// peakMegabytes is known only on Linux.
+func peakMegabytes(*os.ProcessState) float64 { return 0 }
