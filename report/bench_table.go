@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/words"
@@ -87,12 +86,9 @@ func show(e results.Estimate, format func(float64) string) string {
 
 // speedRows takes cells from the fastest.
 func speedRows(cells []*results.Cell) [][]string {
-	rows := [][]string{{"strategy", "sales/s", "check", "95% interval", "against the next", "fair", "away", "trips"}}
+	rows := [][]string{{"strategy", "sales/s", "check", digest.Interval(cells[0].Runs), "against the next", "fair", "away", "trips"}}
 	for i, c := range cells {
 		speed, lead := c.Bench.SalesPerSecond, ""
-		if len(speed.Samples) < results.MinRuns {
-			rows[0][3] = "range"
-		}
 		if i+1 < len(cells) {
 			lead = leadOver(speed, cells[i+1].Bench.SalesPerSecond)
 		}
@@ -107,6 +103,8 @@ func speedRows(cells []*results.Cell) [][]string {
 
 func leadOver(speed, next results.Estimate) string {
 	switch {
+	case min(len(speed.Samples), len(next.Samples)) < 4: // No fewer can reach p < 0.05.
+		return "too few runs to say"
 	case !speed.Differs(next):
 		return "no clear difference"
 	case next.Median == 0:
@@ -120,13 +118,7 @@ func latencyRows(cells []*results.Cell) [][]string {
 	for _, c := range cells {
 		row, a, e := []string{c.Strategy}, c.Bench.Acquire, c.Bench.EndToEnd
 		for _, latency := range []results.Estimate{a.P50, a.P99, a.P999, a.Max, e.P50, e.P99, e.P999, e.Max, c.Bench.HandOff} {
-			row = append(row, show(latency, func(ns float64) string {
-				// Such a buyer may still have been waiting when the run ended.
-				if time.Duration(ns) >= c.Bench.Duration {
-					return ">" + words.Duration(c.Bench.Duration)
-				}
-				return words.Duration(time.Duration(ns))
-			}))
+			row = append(row, show(latency, func(ns float64) string { return digest.Latency(c.Bench, ns) }))
 		}
 		rows = append(rows, row)
 	}
