@@ -12,15 +12,33 @@ import (
 
 // turn runs do with the director to itself and up to date, unless the run is
 // over. The clock stands still for the turn, after every event so far.
-func (r *run) turn(do func()) {
+func (r *run) turn(do func()) { r.turnAfter(r.collect, do) }
+
+func (r *run) turnAfter(catchUp, do func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.ctx.Err() != nil || r.director == nil {
 		return
 	}
-	r.collect()
+	catchUp()
 	r.now = proc.Now() - r.origin
 	do()
+}
+
+// maxStashed keeps the work of catching up too short to pass for a stall.
+const maxStashed = time.Second
+
+// keepUp is collect for a turn that needs no events. At the start of a benchmark,
+// which is all of a short one, it only sets them aside: a history that is growing
+// from nothing keeps the garbage collector busy, at the servers' expense.
+func (r *run) keepUp() {
+	if r.now >= min(r.limit, maxStashed) {
+		r.collect()
+		return
+	}
+	for _, l := range r.servers {
+		l.journal.Stash()
+	}
 }
 
 // collect moves the servers' events into the history.

@@ -33,7 +33,7 @@ func (r *run) watch() {
 	}
 	interval, last := min(r.pulse(), 25*time.Millisecond), r.origin
 	for r.sleep(interval) {
-		r.turn(func() {
+		r.turnAfter(r.keepUp, func() {
 			now := r.origin + r.now
 			r.stall, last = max(r.stall, now-last-interval), now
 			for _, l := range r.servers {

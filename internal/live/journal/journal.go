@@ -4,6 +4,7 @@ package journal
 
 import (
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -77,7 +78,7 @@ type Reader struct {
 	// File is for the Writer's process. It has no name.
 	File    *os.File
 	decoder decoder
-	unread  []byte
+	stashed [][]byte
 }
 
 // NewReader makes an empty journal.
@@ -100,16 +101,24 @@ func NewReader() (*Reader, error) {
 	return r, nil
 }
 
-// Drain appends the events that it has not returned before, in order of time.
-func (r *Reader) Drain(events []history.Event) []history.Event {
+// Stash makes room in the ring, and leaves the work of decoding to Drain.
+func (r *Reader) Stash() {
 	from, to := r.read.Load(), r.written.Load()
 	start, size := from%ringSize, to-from
 	first := min(size, ringSize-start)
-	r.unread = append(append(r.unread[:0], r.ring[start:start+first]...), r.ring[:size-first]...)
+	r.stashed = append(r.stashed, slices.Concat(r.ring[start:start+first], r.ring[:size-first]))
 	r.read.Store(to)
-	for r.decoder.rest = r.unread; len(r.decoder.rest) > 0; {
-		events = append(events, r.decoder.event())
+}
+
+// Drain appends the events that it has not returned before, in order of time.
+func (r *Reader) Drain(events []history.Event) []history.Event {
+	r.Stash()
+	for _, r.decoder.rest = range r.stashed {
+		for len(r.decoder.rest) > 0 {
+			events = append(events, r.decoder.event())
+		}
 	}
+	r.stashed = nil
 	return events
 }
 
