@@ -42,6 +42,9 @@ func (t *text) bench(r *results.Results) {
 
 func (t *text) benchMethod(r *results.Results, b *digest.Bench) {
 	method := "Medians of " + words.Count(r.Runs, "run")
+	if r.Interrupted {
+		method = "Interrupted: medians of up to " + words.Count(r.Runs, "run")
+	}
 	if len(b.Levels) > 0 {
 		first := b.Levels[0].Sample.Bench
 		method += fmt.Sprintf(" of %s, each after %s of warm-up", words.Duration(first.Duration), words.Duration(first.Warmup))

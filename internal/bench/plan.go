@@ -127,6 +127,9 @@ func (p *Plan) runOnce(ctx context.Context, eng Engine, e *entry, seed int64) er
 	if e.failed = run.history == nil && cell.Verdict() == checker.Unknown; run.history != nil {
 		s := measure(run.history, load)
 		s.longestStall = cell.LongestStall
+		if e.strategy.Nodes > 0 && !slices.ContainsFunc(run.history.Events, isLockCommand) {
+			s.tripsPerSale = math.NaN() // An adapter's are not seen, and the store's alone would flatter it.
+		}
 		// Those still waiting when time was up were not turned away by the lock.
 		cell.TurnedAway -= s.cutShort
 		cell.TurnedAwaySquares = cell.TurnedAway * cell.TurnedAway
@@ -138,6 +141,10 @@ func (p *Plan) runOnce(ctx context.Context, eng Engine, e *entry, seed int64) er
 		e.cell.Add(&cell)
 	}
 	return nil
+}
+
+func isLockCommand(e history.Event) bool {
+	return e.Op == history.Command && e.Info().Node != workload.StoreNode.String()
 }
 
 func (p *Plan) load(level *Level) load {
