@@ -96,6 +96,8 @@ type Ownership struct {
 type Level struct {
 	At   time.Duration `json:"at_ns"`
 	Left int64         `json:"left"`
+	// Again is set when the sale that left it was of an item already sold.
+	Again bool `json:"again,omitempty"`
 }
 
 // Mark is a moment to point at: a violation if Broke is set, and otherwise a fault.

@@ -80,7 +80,7 @@ func TestALostUpdateKeepsToItsTwoWorkers(t *testing.T) {
 		Owners: []results.Ownership{
 			{Worker: "slow", From: 30 * s, To: 40 * s, End: "expire"}, {Worker: "next", From: 41 * s, To: 42 * s, End: "delete", EndedBy: "next"},
 		},
-		Stock: []results.Level{{At: 30 * s, Left: 80}, {At: 42 * s, Left: 79}, {At: 45 * s, Left: 79}},
+		Stock: []results.Level{{At: 30 * s, Left: 80}, {At: 42 * s, Left: 79}, {At: 45 * s, Left: 79, Again: true}},
 		Marks: []results.Mark{
 			{At: 31 * s, Who: "slow", Fault: "pause", Note: "froze"}, {At: 41 * s, Broke: checker.Exclusion}, {At: 45 * s, Broke: checker.Stock},
 		},
@@ -104,6 +104,16 @@ func TestBothSalesOfAnItemAreTold(t *testing.T) {
 	}
 	if !slices.Equal(sellers, []string{"quick", "slow"}) {
 		t.Errorf("the story has item 5 sold by %q", sellers)
+	}
+}
+
+func TestAnAnswerThatIsOvertakenDoesNotRaiseTheStock(t *testing.T) {
+	h := newShop(5)
+	h.buy("overtaken", 0, 0, 3*s, 5)
+	h.buy("quick", 0, s, 2*s, 4)
+	h.Events = slices.DeleteFunc(h.Events, func(e history.Event) bool { return e.Op != history.Deduct })
+	if diff := cmp.Diff([]results.Level{{Left: 5}, {At: 2 * s, Left: 3}, {At: 3 * s, Left: 3}}, h.tell(t).Timeline.Stock); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 

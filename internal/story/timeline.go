@@ -192,20 +192,28 @@ func (f *focus) change(e *history.Event, open *results.Ownership) string {
 
 func (f *focus) stock(initial int64) []results.Level {
 	levels := []results.Level{{At: f.from, Left: initial}}
+	sold := map[int64]bool{}
 	for i := 0; i < len(f.events) && f.events[i].T <= f.to; i++ {
-		if e := &f.events[i]; e.Op != history.Deduct || !e.Sold || e.Key != f.key {
+		e := &f.events[i]
+		if e.Op != history.Deduct || !e.Sold || e.Key != f.key {
 			continue
-		} else if e.T < f.from {
-			levels[0].Left = e.Left
+		}
+		level := results.Level{At: e.T, Left: e.Left, Again: sold[e.Left] || e.Left >= initial}
+		// Answers can overtake each other, so the first sale of an item never raises the stock.
+		if sold[e.Left] = true; !level.Again {
+			level.Left = min(level.Left, levels[len(levels)-1].Left)
+		}
+		if e.T < f.from {
+			levels[0].Left = level.Left
 		} else {
-			levels = append(levels, results.Level{At: e.T, Left: e.Left})
+			levels = append(levels, level)
 		}
 	}
-	// A long fall is drawn from every few sales. Each sale that did not lower the stock stays.
+	// A long fall is drawn from every few sales. Items sold again stay.
 	every := len(levels)/maxPoints + 1
 	var kept []results.Level
 	for i, level := range levels {
-		if i%every == 0 || i == len(levels)-1 || level.Left >= levels[i-1].Left && len(kept) < 2*maxPoints {
+		if i%every == 0 || i == len(levels)-1 || level.Again && len(kept) < maxPoints {
 			kept = append(kept, level)
 		}
 	}

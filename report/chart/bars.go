@@ -27,8 +27,7 @@ type table struct {
 
 func (t *table) draw(s *sheet.Sheet, b sheet.Box) {
 	b.CutBottom(axisHeight)
-	height := min(b.Height()/float64(len(t.cells)), 110)
-	b.Bottom = b.Top + height*float64(len(t.cells))
+	height := b.Height() / float64(len(t.cells))
 	var names, notes []string
 	for _, c := range t.cells {
 		names, notes = append(names, c.Strategy), append(notes, t.note(c))
@@ -39,13 +38,14 @@ func (t *table) draw(s *sheet.Sheet, b sheet.Box) {
 	font, width := nameColumn(names, 17, height, b.Width()/4)
 	nameStrip := b.CutLeft(width)
 	b.CutLeft(10)
-	noteStrip := b.CutRight(min(font.Width(notes...), b.Width()/3))
+	noteFont := sheet.Font{Size: min(17, height*0.8), Colour: ink}.Shrunk(b.Width()/3, 11, notes...)
+	noteStrip := b.CutRight(min(noteFont.Width(notes...), b.Width()/3))
 	b.CutRight(14)
 	drawXAxis(s, b, t.scale.ticks(8, t.tick), t.axis)
 	for i, c := range t.cells {
 		drawName(s, nameStrip.Tile(0, 1, i, len(names)), font, c.Strategy)
-		t.row(s, b.Tile(0, 1, i, len(names)).Inset(0, height*0.16), c)
-		s.Text(noteStrip.Tile(0, 1, i, len(names)), font, sheet.Right, notes[i])
+		t.row(s, b.Tile(0, 1, i, len(names)).Inset(0, max(height*0.16, height/2-45)), c)
+		s.Text(noteStrip.Tile(0, 1, i, len(names)), noteFont, sheet.Right, notes[i])
 	}
 }
 

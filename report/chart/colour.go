@@ -66,12 +66,12 @@ func lookOf(strategy string) look {
 	return look{palette[n%len(palette)], sheet.Shape(n) % sheet.Shapes}
 }
 
-// drawName writes a strategy's name after its marker.
+// drawName writes a strategy's name after its marker, on as many lines as b has room for.
 func drawName(s *sheet.Sheet, b sheet.Box, font sheet.Font, strategy string) {
 	l := lookOf(strategy)
 	s.Marker(b.CutLeft(font.Size).Centre(), l.shape, font.Size*0.3, l.colour)
 	b.CutLeft(font.Size * 0.3)
-	s.Text(b, font, sheet.Left, strategy)
+	s.Text(b, font, sheet.Left, font.Wrap(strategy, b.Width(), int(b.Height()/font.Size/sheet.Leading))...)
 }
 
 // nameColumn chooses the font and the width for drawName, within a row's height and a widest.

@@ -48,7 +48,7 @@ func (s *sweep) heatMaps(scenario string) []*Chart {
 			Name: s.name("heat-map", scenario), Title: title, Note: s.Caveat(), data: rowsOf(cells),
 			footnote: "Each tile is the share of runs with the stock wrong, of " + s.source + ". A dash is no verdict.",
 			legend: []key{
-				fillKey("no run", calm), fillKey("a few", heatOf(0).fill), fillKey("half", heatOf(0.5).fill), fillKey("every run", alarm),
+				fillKey("0%", calm), fillKey("a few", heatOf(0).fill), fillKey("50%", heatOf(0.5).fill), fillKey("100%", alarm),
 				{"where the safe region ends", func(s *sheet.Sheet, b sheet.Box) {
 					s.Line(edgePen, sheet.Point{X: b.Left, Y: b.Centre().Y}, sheet.Point{X: b.Right, Y: b.Centre().Y})
 				}},

@@ -62,7 +62,7 @@ func (g *graph) draw(s *sheet.Sheet, b sheet.Box) {
 	}
 	drawXAxis(s, b, ticks, g.axis)
 	// Lines are set slightly apart, so that equal readings do not hide each other.
-	apart := min(7, b.Width()/float64(len(ticks))*0.5/float64(len(names)))
+	apart := min(7, min(40, b.Width()/float64(len(ticks))/2)/float64(len(names)))
 	var ends []end
 	for i, line := range g.series {
 		shifted := b.Between(b.Left+apart*(float64(i)-float64(len(names)-1)/2), 0)
@@ -114,19 +114,23 @@ type end struct {
 // drawEnds writes each name as near to the height of its line's end as the others allow.
 func drawEnds(s *sheet.Sheet, column sheet.Box, font sheet.Font, ends []end) {
 	slices.SortStableFunc(ends, func(a, b end) int { return cmp.Compare(a.Y, b.Y) })
-	pitch := font.Size * sheet.Leading
+	lines := 1
+	for _, e := range ends {
+		lines = max(lines, len(font.Wrap(e.strategy, column.Width()-1.3*font.Size, int((column.Height()-20)/float64(len(ends))/font.Size/sheet.Leading))))
+	}
+	pitch := min(float64(lines)*font.Size*sheet.Leading+5*float64(lines-1)+0.01, (column.Height()-5)/float64(len(ends)))
 	heights := make([]float64, len(ends))
 	for i, e := range ends {
-		if heights[i] = e.Y; i > 0 {
+		if heights[i] = max(e.Y, column.Top+pitch/2-10); i > 0 {
 			heights[i] = max(e.Y, heights[i-1]+pitch)
 		}
 	}
-	floor := column.Bottom - 20
+	floor := column.Bottom - 12 - pitch/2
 	for i, e := range slices.Backward(ends) {
 		y := min(heights[i], floor)
 		floor = y - pitch
 		s.Line(sheet.Pen{Colour: lookOf(e.strategy).colour, Width: 0.6, Dash: 1.5}, sheet.Point{X: e.X + 6, Y: e.Y}, sheet.Point{X: column.Left - 20, Y: e.Y}, sheet.Point{X: column.Left, Y: y})
-		drawName(s, sheet.Box{Left: column.Left, Top: y, Right: column.Right, Bottom: y}, font, e.strategy)
+		drawName(s, sheet.Box{Left: column.Left, Top: y - pitch/2, Right: column.Right, Bottom: y + pitch/2}, font, e.strategy)
 	}
 }
 

@@ -57,10 +57,10 @@ func matrices(r *results.Results) []*Chart {
 func (m *matrix) draw(s *sheet.Sheet, b sheet.Box) {
 	rows, columns := len(m.strategies), len(m.situations)
 	nameFont, nameWidth := nameColumn(m.strategies, 18, (b.Height()-40)/float64(rows), b.Width()/4)
-	b.Right = min(b.Right, b.Left+nameWidth+8+280*float64(columns))
+	// A few tiles keep a fair size, in the middle of the room.
+	b = b.Inset(max(0, b.Width()-nameWidth-8-400*float64(columns))/2, max(0, b.Height()-40-170*float64(rows))/2)
 	header := b.Between(b.Left+nameWidth+8, b.Right)
 	b.Top = m.drawHeader(s, header)
-	b.Bottom = min(b.Bottom, b.Top+110*float64(rows))
 	names := b.CutLeft(nameWidth + 8)
 	gap := min(2, b.Height()/float64(rows)/20)
 	text, font := m.chooseWording(b.Tile(0, columns, 0, rows).Inset(gap+1, gap))
@@ -102,6 +102,9 @@ func (m *matrix) drawHeader(s *sheet.Sheet, b sheet.Box) float64 {
 var wordings = []func(*results.Cell) []string{
 	func(c *results.Cell) []string {
 		return []string{digest.Phrase(c), strings.TrimSuffix(digest.Tally(c)+" · "+digest.Letters(c), " · ")}
+	},
+	func(c *results.Cell) []string {
+		return slices.DeleteFunc([]string{digest.Phrase(c), digest.Letters(c)}, func(line string) bool { return line == "" })
 	},
 	func(c *results.Cell) []string {
 		if c.Verdict() != checker.Broken {

@@ -67,11 +67,11 @@ func drawLoss(s *sheet.Sheet, b sheet.Box) {
 	s.Fill(b.Between(b.Centre().X-1.5, b.Centre().X+1.5), alarm)
 }
 
-func drawSale(s *sheet.Sheet, at sheet.Point, size float64, fell bool) {
-	if fell {
-		s.Marker(at, sheet.Diamond, size*0.18, ink)
-	} else {
+func drawSale(s *sheet.Sheet, at sheet.Point, size float64, again bool) {
+	if again {
 		s.Marker(at, sheet.Square, size*0.28, alarm)
+	} else {
+		s.Marker(at, sheet.Diamond, size*0.18, ink)
 	}
 }
 
@@ -236,7 +236,7 @@ func (p *painter) drawStock(b sheet.Box) {
 	}
 	p.s.Line(sheet.Pen{Colour: ink, Width: 1.6}, line...)
 	for i := 1; i < len(p.Stock); i++ {
-		drawSale(p.s, points[i], p.font.Size, !p.repeats(p.Stock[i]))
+		drawSale(p.s, points[i], p.font.Size, p.Stock[i].Again)
 	}
 	beyond := sheet.Box{Left: end.X + 7, Right: p.s.Right - 4, Top: end.Y, Bottom: end.Y}
 	p.s.Text(beyond, p.font, sheet.Left, words.Number(p.Stock[len(p.Stock)-1].Left))

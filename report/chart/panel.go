@@ -25,8 +25,6 @@ type panel struct {
 	cell *results.Cell
 	// crowded is the stretches in which two workers hold the lock.
 	crowded []results.Span
-	// repeated marks the sales that left the stock no lower than it was.
-	repeated map[results.Level]bool
 }
 
 func first[T any](items []T, most int) []T { return slices.Clone(items[:min(len(items), most)]) }
@@ -35,13 +33,10 @@ func newPanel(c *results.Cell) *panel {
 	if c.Runs == 0 || c.Story == nil || len(c.Story.Timeline.Lanes) == 0 {
 		return nil
 	}
-	p := &panel{Timeline: c.Story.Timeline, cell: c, repeated: map[results.Level]bool{}}
+	p := &panel{Timeline: c.Story.Timeline, cell: c}
 	p.Lanes, p.Owners, p.Stock, p.Marks = first(p.Lanes, maxLanes), first(p.Owners, maxItems), first(p.Stock, maxItems), first(p.Marks, maxItems)
 	for i := range p.Lanes {
 		p.Lanes[i].Spans, p.Lanes[i].Steps = first(p.Lanes[i].Spans, maxItems), first(p.Lanes[i].Steps, maxItems)
-	}
-	for i := 1; i < len(p.Stock); i++ {
-		p.repeated[p.Stock[i]] = p.repeated[p.Stock[i]] || p.Stock[i].Left >= p.Stock[i-1].Left
 	}
 	p.crowded = crowded(p.Lanes)
 	return p
@@ -73,8 +68,6 @@ func crowded(lanes []results.Lane) []results.Span {
 	return spans
 }
 
-func (p *panel) repeats(level results.Level) bool { return p.repeated[level] }
-
 func (p *panel) has(state results.State) bool {
 	return slices.ContainsFunc(p.Lanes, func(lane results.Lane) bool {
 		return slices.ContainsFunc(lane.Spans, func(span results.Span) bool { return span.State == state })
@@ -101,7 +94,7 @@ func (p *panel) finding() string {
 	if p.cell.Runs == 1 && p.cell.Oversold > 0 {
 		breaches = slices.DeleteFunc(breaches, func(breach string) bool { return breach == digest.Breach(checker.Stock) })
 		breaches = append(breaches, words.Count(p.cell.Oversold, "item")+" oversold")
-	} else if p.cell.Search == nil && p.cell.Properties.Stock.Verdict == checker.Held && p.cell.Properties.Progress.Verdict != checker.Broken {
+	} else if p.cell.Properties.Stock.Verdict == checker.Held && p.cell.Properties.Progress.Verdict != checker.Broken {
 		breaches = append(breaches, "yet the stock is right")
 	}
 	return strings.Join(breaches, ", ")

@@ -13,6 +13,9 @@ import (
 
 const intervalNote = "Upright lines are 95% confidence intervals."
 
+// linesPerChart is few, because most lines of a sweep run along the same two levels.
+const linesPerChart = 8
+
 type sweep struct {
 	*digest.Sweep
 	// source says how the runs were made.
@@ -90,7 +93,7 @@ func seconds(cells []*results.Cell) string {
 // a crash if that was run, and otherwise under the same scenario.
 func (s *sweep) tradeOffs(scenario, crash string) []*Chart {
 	var charts []*Chart
-	for _, strategies := range pages(s.Strategies, maxRows) {
+	for _, strategies := range pages(s.Strategies, linesPerChart) {
 		safety, cells := s.graph(strategies, scenario, func(c *results.Cell) reading {
 			rate := c.StockBrokenRate()
 			return reading{rate.Share, rate.Low, rate.High, digest.Judged(c)}
@@ -136,7 +139,7 @@ func (s *sweep) price(scenario, crash string) string {
 
 func (s *sweep) turnedAway(scenario string) []*Chart {
 	var charts []*Chart
-	for _, strategies := range pages(s.Strategies, maxRows) {
+	for _, strategies := range pages(s.Strategies, linesPerChart) {
 		g, cells := s.graph(strategies, scenario, func(c *results.Cell) reading {
 			rate := c.TurnedAwayRate()
 			return reading{rate.Share, rate.Low, rate.High, c.Requests() > 0}

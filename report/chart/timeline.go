@@ -9,7 +9,6 @@ import (
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/outdir"
-	"github.com/lockbench/lockbench/internal/words"
 	"github.com/lockbench/lockbench/report/internal/digest"
 	"github.com/lockbench/lockbench/report/internal/safecsv"
 	"github.com/lockbench/lockbench/report/internal/sheet"
@@ -41,10 +40,10 @@ func Timeline(c *results.Cell) *Chart {
 		parts = append(parts[:2], outdir.SafeName(c.Situation()))
 	}
 	chart := (&timeline{panels: []*panel{p}, simulated: c.Simulated}).chart(strings.Join(parts, "_"))
-	chart.Title = digest.Name(c.Strategy) + " under " + words.Clip(c.Situation(), 48) + ": " + p.finding()
+	chart.Title = digest.Name(c.Strategy) + " under " + digest.Name(c.Situation()) + ": " + p.finding()
 	chart.Note = c.Story.Caption
 	if c.Engine == "file" {
-		chart.Title = words.Clip(c.Scenario, 48) + ": " + p.finding()
+		chart.Title = digest.Name(c.Scenario) + ": " + p.finding()
 	} else {
 		chart.footnote = fmt.Sprintf("Seed %d, on %s. %s", c.Story.Seed, digest.Name(c.Story.Key), workerKey)
 	}
@@ -161,19 +160,19 @@ func (t *timeline) legend() []key {
 		add(style.label, func(p *panel) bool { return p.has(style.state) }, func(s *sheet.Sheet, b sheet.Box) { style.draw(s, []sheet.Box{b}) })
 	}
 	add("two inside", func(p *panel) bool { return len(p.crowded) > 0 }, fillKey("", crowdedFill).sample)
-	add("key renewed", func(p *panel) bool {
+	add("renewed", func(p *panel) bool {
 		return slices.ContainsFunc(p.Owners, func(o results.Ownership) bool { return len(o.Renewals) > 0 })
 	}, func(s *sheet.Sheet, b sheet.Box) { drawRenewal(s, b.Centre(), b.Height()) })
-	add("key gone, unreleased", func(p *panel) bool {
+	add("key expired or taken", func(p *panel) bool {
 		return slices.ContainsFunc(p.Owners, func(o results.Ownership) bool { return ending(o) != "" })
 	}, drawLoss)
 	add("fault", func(p *panel) bool {
 		return slices.ContainsFunc(p.Marks, func(m results.Mark) bool { return m.Broke == "" })
 	}, func(s *sheet.Sheet, b sheet.Box) { drawFault(s, b.Centre(), 18) })
-	add("sale", func(p *panel) bool { return len(p.Stock) > 1 }, func(s *sheet.Sheet, b sheet.Box) { drawSale(s, b.Centre(), 15, true) })
-	add("stock did not fall", func(p *panel) bool {
-		return slices.ContainsFunc(p.Stock[min(1, len(p.Stock)):], p.repeats)
-	}, func(s *sheet.Sheet, b sheet.Box) { drawSale(s, b.Centre(), 15, false) })
+	add("sale", func(p *panel) bool { return len(p.Stock) > 1 }, func(s *sheet.Sheet, b sheet.Box) { drawSale(s, b.Centre(), 15, false) })
+	add("sold again", func(p *panel) bool {
+		return slices.ContainsFunc(p.Stock, func(level results.Level) bool { return level.Again })
+	}, func(s *sheet.Sheet, b sheet.Box) { drawSale(s, b.Centre(), 15, true) })
 	clock := t.clock()
 	add("not shown", func(p *panel) bool { return len(p.unshown(clock)) > 0 }, fillKey("", unshownFill).sample)
 	return keys

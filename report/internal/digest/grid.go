@@ -139,7 +139,14 @@ func (s *Standing) answer(where string) string {
 }
 
 // Name shortens a user's name so that it leaves room for a sentence around it.
-func Name(name string) string { return words.Clip(name, 32) }
+// It keeps the end, where long names often differ.
+func Name(name string) string {
+	const head, tail = 27, 12
+	if runes := []rune(name); len(runes) > head+1+tail {
+		return string(runes[:head]) + "…" + string(runes[len(runes)-tail:])
+	}
+	return name
+}
 
 // Some lists a few names, or counts many.
 func Some(names []string, plural string) string {

@@ -39,7 +39,12 @@ func (s *Sweep) AnswerUnder(scenario string) string {
 	}
 	who := Names(safe, len(s.Strategies))
 	if len(safe) == 0 && len(s.Strategies) == 1 {
-		return fmt.Sprintf("Under %s, %s did not keep the stock at every %s tried", Name(scenario), Name(s.Strategies[0]), s.fields())
+		kept := 0
+		for _, y := range s.Y.Values {
+			kept += len(slices.DeleteFunc(s.Line(s.Strategies[0], scenario, y), func(c *results.Cell) bool { return !Kept(c) }))
+		}
+		return fmt.Sprintf("Under %s, %s kept the stock at %d of the %d settings of %s tried",
+			Name(scenario), Name(s.Strategies[0]), kept, len(s.X.Values)*len(s.Y.Values), s.fields())
 	} else if 0 < len(safe) && len(safe) < len(s.Strategies) {
 		who = "Only " + who
 	}
