@@ -12,12 +12,10 @@ func (t *text) sweep(r *results.Results) {
 	sweep := digest.NewSweep(r)
 	t.line("%s", digest.Evidence(r))
 	rows := sweep.Rows()
-	for _, scenario := range sweep.Scenarios {
-		table := [][]string{slices.Clone(rows[0][1:])}
-		for _, row := range rows[1:] {
-			if row[0] == scenario {
-				table = append(table, slices.Clone(row[1:]))
-			}
+	for rest := rows[1:]; len(rest) > 0; {
+		scenario, table := rest[0][0], [][]string{slices.Clone(rows[0][1:])}
+		for ; len(rest) > 0 && rest[0][0] == scenario; rest = rest[1:] {
+			table = append(table, rest[0][1:])
 		}
 		t.blank()
 		t.line("Under %s:", scenario)

@@ -88,10 +88,14 @@ func (t *text) costs(r *results.Results) {
 
 // example shows one failure. That of a sound lock teaches more than that of a flawed one.
 func (t *text) example(r *results.Results) {
+	sound := map[string]bool{}
+	for _, s := range r.Strategies {
+		sound[s.Name] = s.Flaw == ""
+	}
 	var best *results.Cell
 	for i := range slices.Backward(r.Cells) {
 		c := &r.Cells[i]
-		if c.Verdict() == checker.Broken && (best == nil || interest(r, c) >= interest(r, best)) {
+		if c.Verdict() == checker.Broken && (best == nil || interest(c, sound) >= interest(best, sound)) {
 			best = c
 		}
 	}
@@ -108,12 +112,12 @@ func (t *text) example(r *results.Results) {
 	t.line("  %s", worst.Replay)
 }
 
-func interest(r *results.Results, c *results.Cell) int {
+func interest(c *results.Cell, sound map[string]bool) int {
 	score := 0
 	if c.Properties.Stock.Verdict == checker.Broken {
 		score += 4
 	}
-	if slices.ContainsFunc(r.Strategies, func(s results.Strategy) bool { return s.Name == c.Strategy && s.Flaw == "" }) {
+	if sound[c.Strategy] {
 		score += 2
 	}
 	if c.Story != nil && slices.ContainsFunc(c.Story.Timeline.Marks, func(m results.Mark) bool { return m.Fault == "pause" }) {

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -40,6 +42,10 @@ func Decode(in io.Reader) (*Results, error) {
 	}
 	var r Results
 	err = json.Unmarshal(text, &r)
+	if _, mismatched := errors.AsType[*json.UnmarshalTypeError](err); mismatched {
+		r, text = Results{}, plainWholeNumbers(text)
+		err = json.Unmarshal(text, &r)
+	}
 	line := func(offset int64) int { return 1 + bytes.Count(text[:min(int(offset), len(text))], []byte("\n")) }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("line %d: %w", line(syntax.Offset), err)
@@ -47,7 +53,7 @@ func Decode(in io.Reader) (*Results, error) {
 	switch mismatch, mismatched := errors.AsType[*json.UnmarshalTypeError](err); {
 	case r.Format != Format:
 		return nil, fmt.Errorf(`this is not a results file: it lacks "format": %q`, Format)
-	case r.Version != Version:
+	case r.Version != Version && (r.Version != 0 || !mismatched):
 		return nil, fmt.Errorf("the results have version %d, and this lockbench reads version %d", r.Version, Version)
 	case mismatched:
 		return nil, fmt.Errorf("line %d: %q cannot be this %s", line(mismatch.Offset), mismatch.Field, mismatch.Value)
@@ -58,6 +64,19 @@ func Decode(in io.Reader) (*Results, error) {
 		return nil, err
 	}
 	return &r, r.validateAxes()
+}
+
+var stringOrNumber = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
+
+// plainWholeNumbers rewrites 20.0 and 2e1 as 20, which is all that encoding/json
+// takes for an integer. Other programs that save the file may spell it either way.
+func plainWholeNumbers(text []byte) []byte {
+	return stringOrNumber.ReplaceAllFunc(text, func(token []byte) []byte {
+		if n, ok := words.ParseWhole(string(token)); ok {
+			return strconv.AppendInt(nil, n, 10)
+		}
+		return token
+	})
 }
 
 // validateAxes checks that a sweep is a grid, which its reports walk in full.

@@ -58,9 +58,10 @@ func (b *bench) throughput() []*Chart {
 		}
 	}
 	var charts []*Chart
+	title := b.Answer()
 	for _, strategies := range pages(b.Strategies, maxRows) {
 		g := &graph{heading: "Sales per second (log scale)", axis: "competing workers", steps: steps, tick: digest.Figure}
-		chart := &Chart{Name: "throughput", Title: b.Answer(), Note: b.source + b.interval, body: sideBySide(g)}
+		chart := &Chart{Name: "throughput", Title: title, Note: b.source + b.interval, body: sideBySide(g)}
 		var cells []*results.Cell
 		for _, strategy := range strategies {
 			line := series{strategy, make([]reading, len(steps)), b.Wrong[strategy]}

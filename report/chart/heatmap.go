@@ -45,7 +45,7 @@ func (s *sweep) heatMaps(scenario string) []*Chart {
 			}
 		}
 		charts = append(charts, &Chart{
-			Name: s.name("heat-map", scenario), Title: title, Note: s.Caveat(), data: rowsOf(cells),
+			Name: s.name("heat-map", scenario), Title: title, Note: s.caveat, data: rowsOf(cells),
 			footnote: "Each tile is the share of runs with the stock wrong, of " + s.source + ". A dash is no verdict.",
 			legend: []key{
 				fillKey("0%", calm), fillKey("a few", heatOf(0).fill), fillKey("50%", heatOf(0.5).fill), fillKey("100%", alarm),

@@ -31,6 +31,10 @@ func (b *bench) latency() []*Chart {
 	told := func(c *results.Cell) string { return digest.Latency(c.Bench, p99(c)) }
 	cells := slices.DeleteFunc(slices.Clone(b.busiest), func(c *results.Cell) bool { return p99(c) <= 0 })
 	slices.SortStableFunc(cells, func(x, y *results.Cell) int { return cmp.Compare(p99(x), p99(y)) })
+	if len(cells) == 0 {
+		return nil
+	}
+	title := "With " + b.load + ", the slowest 1% of buyers waited " + b.ends(cells, told)
 	var (
 		values []float64
 		legend []key
@@ -42,11 +46,11 @@ func (b *bench) latency() []*Chart {
 			values = append(values, p.of(&c.Bench.EndToEnd))
 		}
 	}
+	along := logarithmic(values...)
 	for _, page := range pages(cells, maxRows) {
-		t := &table{cells: page, scale: logarithmic(values...), axis: "time to answer a buyer (log scale)", tick: duration}
+		t := &table{cells: page, scale: along, axis: "time to answer a buyer (log scale)", tick: duration}
 		t.note = func(c *results.Cell) string { return b.flag(c) + "p99 " + told(c) }
 		t.row = func(s *sheet.Sheet, row sheet.Box, c *results.Cell) { drawPercentiles(s, row, t.scale, c) }
-		title := "With " + b.load + ", the slowest 1% of buyers waited " + b.ends(cells, told)
 		chart := &Chart{Name: "latency", Title: title, Note: b.source, legend: legend, body: t.draw, data: rowsOf(page)}
 		if slices.ContainsFunc(page, func(c *results.Cell) bool { return digest.Outlasts(c.Bench, c.Bench.EndToEnd.Max.Median) }) {
 			chart.footnote = "An arrow stands for buyers who waited for longer than the run was measured."

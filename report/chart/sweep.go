@@ -18,12 +18,13 @@ const linesPerChart = 8
 
 type sweep struct {
 	*digest.Sweep
-	// source says how the runs were made.
-	source string
+	// source says how the runs were made, and caveat what they cannot show.
+	source, caveat string
 }
 
 func sweepCharts(r *results.Results) []*Chart {
-	s := &sweep{digest.NewSweep(r), provenance(digest.Cells(r)[0])}
+	s := &sweep{Sweep: digest.NewSweep(r), source: provenance(digest.Cells(r)[0])}
+	s.caveat = s.Caveat()
 	// A crash shows what a setting costs. Where there are other scenarios, they show what it buys.
 	struck, crash := s.Scenarios, ""
 	if i := slices.IndexFunc(r.Scenarios, func(scenario results.Scenario) bool {
@@ -33,6 +34,7 @@ func sweepCharts(r *results.Results) []*Chart {
 		struck = slices.DeleteFunc(slices.Clone(struck), func(name string) bool { return name == crash })
 	}
 	var charts []*Chart
+	broke := r.Any(checker.Broken)
 	for _, scenario := range struck {
 		if s.Y.Field != "" {
 			charts = append(charts, s.heatMaps(scenario)...)
@@ -41,7 +43,7 @@ func sweepCharts(r *results.Results) []*Chart {
 		if s.X.Field == "wait" {
 			charts = append(charts, s.turnedAway(scenario)...)
 		}
-		if s.X.Field != "wait" || r.Any(checker.Broken) {
+		if s.X.Field != "wait" || broke {
 			charts = append(charts, s.tradeOffs(scenario, crash)...)
 		}
 	}
@@ -93,6 +95,7 @@ func seconds(cells []*results.Cell) string {
 // a crash if that was run, and otherwise under the same scenario.
 func (s *sweep) tradeOffs(scenario, crash string) []*Chart {
 	var charts []*Chart
+	title := s.AnswerUnder(scenario) + s.price(scenario, crash)
 	for _, strategies := range pages(s.Strategies, linesPerChart) {
 		safety, cells := s.graph(strategies, scenario, func(c *results.Cell) reading {
 			rate := c.StockBrokenRate()
@@ -100,19 +103,17 @@ func (s *sweep) tradeOffs(scenario, crash string) []*Chart {
 		})
 		safety.heading = "Runs with the stock wrong under " + digest.Name(scenario)
 		cost, _ := s.stalls(strategies, scenario)
-		title := s.AnswerUnder(scenario)
 		if crash != "" {
 			var more []*results.Cell
 			cost, more = s.stalls(strategies, crash)
 			cells = append(cells, more...)
-			title += s.price(scenario, crash)
 		}
 		body := sideBySide(safety, cost)
 		if len(extent(safety.series)) == 0 {
 			body = sideBySide(cost)
 		}
 		charts = append(charts, &Chart{
-			Name: s.name("trade-off", scenario), Title: title, Note: s.Caveat(), footnote: "Each point is " + s.source + ". " + intervalNote,
+			Name: s.name("trade-off", scenario), Title: title, Note: s.caveat, footnote: "Each point is " + s.source + ". " + intervalNote,
 			body: body, data: rowsOf(cells),
 		})
 	}
@@ -122,7 +123,7 @@ func (s *sweep) tradeOffs(scenario, crash string) []*Chart {
 // price is the least that a crash stalls sales within the first safe region that has an edge.
 func (s *sweep) price(scenario, crash string) string {
 	strategy, found := s.Edge(scenario)
-	if !found {
+	if !found || crash == "" {
 		return ""
 	}
 	var cheapest *results.Cell
@@ -139,6 +140,7 @@ func (s *sweep) price(scenario, crash string) string {
 
 func (s *sweep) turnedAway(scenario string) []*Chart {
 	var charts []*Chart
+	title := s.TurnedAwayUnder(scenario)
 	for _, strategies := range pages(s.Strategies, linesPerChart) {
 		g, cells := s.graph(strategies, scenario, func(c *results.Cell) reading {
 			rate := c.TurnedAwayRate()
@@ -149,7 +151,7 @@ func (s *sweep) turnedAway(scenario string) []*Chart {
 		}
 		g.heading = "Buyers turned away under " + digest.Name(scenario)
 		charts = append(charts, &Chart{
-			Name: s.name("turned-away", scenario), Title: s.TurnedAwayUnder(scenario),
+			Name: s.name("turned-away", scenario), Title: title,
 			Note: "Each point is " + s.source + ". " + intervalNote, body: sideBySide(g), data: rowsOf(cells),
 		})
 	}
