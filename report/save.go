@@ -1,6 +1,7 @@
 package report
 
 import (
+	"context"
 	"io"
 	"runtime"
 	"slices"
@@ -45,7 +46,7 @@ type file struct {
 
 // Save writes the page of results, and their charts, each with its data as CSV.
 // It returns the paths that are worth opening first.
-func Save(dir *outdir.Dir, r *results.Results, pictures Pictures) ([]string, error) {
+func Save(ctx context.Context, dir *outdir.Dir, r *results.Results, pictures Pictures) ([]string, error) {
 	files := []file{{PageName(r.Command), func(w io.Writer) error { return writePage(w, r) }}}
 	for _, c := range chart.Overview(r) {
 		files = append(files, pictures.files(chartsFolder, c)...)
@@ -62,7 +63,7 @@ func Save(dir *outdir.Dir, r *results.Results, pictures Pictures) ([]string, err
 			}
 		}
 	}
-	if err := writeAll(dir, files, r.Command != "replay"); err != nil {
+	if err := writeAll(ctx, dir, files, r.Command != "replay"); err != nil {
 		return nil, err
 	}
 	paths := []string{dir.Path(files[0].name)}
@@ -97,7 +98,7 @@ func (p Pictures) files(prefix string, c *chart.Chart) []file {
 
 // writeAll writes nothing if any name is taken by a file of the user's. With
 // prune, it removes earlier timelines, which would show failures that may be gone.
-func writeAll(dir *outdir.Dir, files []file, prune bool) error {
+func writeAll(ctx context.Context, dir *outdir.Dir, files []file, prune bool) error {
 	names := make([]string, len(files))
 	for i, f := range files {
 		names[i] = f.name
@@ -105,10 +106,15 @@ func writeAll(dir *outdir.Dir, files []file, prune bool) error {
 	if err := dir.Claim(names...); err != nil {
 		return err
 	}
-	var group errgroup.Group
+	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, f := range files {
-		group.Go(func() error { return dir.Write(f.name, f.write) })
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return dir.Write(f.name, f.write)
+		})
 	}
 	if err := group.Wait(); err != nil || !prune {
 		return err

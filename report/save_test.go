@@ -25,7 +25,7 @@ var onlySVG = report.Pictures{Formats: []chart.Format{chart.SVG}, Size: chart.Sl
 // save returns every file that is in the folder afterwards.
 func save(t *testing.T, folder string, r *results.Results, pictures report.Pictures) map[string]string {
 	t.Helper()
-	if _, err := report.Save(must(outdir.Open(folder)), r, pictures); err != nil {
+	if _, err := report.Save(t.Context(), must(outdir.Open(folder)), r, pictures); err != nil {
 		t.Fatal(err)
 	}
 	return filesIn(t, folder)
@@ -114,7 +114,7 @@ func TestAFileOfTheUsersIsNotReplaced(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(folder, "index.html"), []byte("mine"), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	_, err := report.Save(must(outdir.Open(folder)), aRun(), onlySVG)
+	_, err := report.Save(t.Context(), must(outdir.Open(folder)), aRun(), onlySVG)
 	if err == nil || !strings.Contains(err.Error(), "index.html") || filesIn(t, folder)["index.html"] != "mine" {
 		t.Errorf("got the error %v, and the page %.20q", err, filesIn(t, folder)["index.html"])
 	}

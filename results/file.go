@@ -23,6 +23,8 @@ const (
 	MaxFileBytes = 256 << 20
 	MaxCells     = 20_000
 	maxParams    = 8
+	// maxLevels is of contention, each of which gets tables of its own.
+	maxLevels = 1000
 )
 
 // Write writes r as JSON.
@@ -107,7 +109,10 @@ func (r *Results) validate() error {
 	if len(r.Cells) == 0 {
 		return errors.New("the results have no cells")
 	}
-	if cells := len(r.StrategyNames()) * len(r.distinct((*Cell).Situation)); cells > MaxCells {
+	situations := len(r.distinct((*Cell).Situation))
+	if r.Command == "bench" && situations > maxLevels {
+		return fmt.Errorf("the benchmark has %s levels, and the limit is %s", words.Number(situations), words.Number(maxLevels))
+	} else if cells := len(r.StrategyNames()) * situations; cells > MaxCells {
 		return fmt.Errorf("the results make a table of %s cells, and the limit is %s", words.Number(cells), words.Number(MaxCells))
 	}
 	seen := map[string]bool{}

@@ -25,6 +25,7 @@ const (
 // output holds the flags that say where results go.
 type output struct {
 	app             *app
+	cmd             *cobra.Command
 	formatName, out string
 	chartFormats    []string
 	chartSize       string
@@ -38,7 +39,7 @@ type output struct {
 }
 
 func (o *output) register(cmd *cobra.Command, a *app, out string) {
-	o.app, o.resultsName = a, resultsFile
+	o.app, o.cmd, o.resultsName = a, cmd, resultsFile
 	cmd.Flags().StringVar(&o.formatName, "format", "table", "the `format` of standard output: "+strings.Join(report.Formats(), ", "))
 	cmd.Flags().StringVar(&o.out, "out", out, "the `folder` for results, charts and the report; empty for no files")
 	cmd.Flags().StringSliceVar(&o.chartFormats, "chart-format", nil, "the charts' `formats`: svg, png, pdf (default svg, and a png of the matrix)")
@@ -93,7 +94,7 @@ func (o *output) deliver(r *results.Results) error {
 		wrote, saveErr = []string{o.dir.Path(o.resultsName)}, o.dir.Write(o.resultsName, r.Write)
 	}
 	printErr := o.print(r)
-	drawn, drawErr := report.Save(o.dir, r, o.pictures)
+	drawn, drawErr := report.Save(o.cmd.Context(), o.dir, r, o.pictures)
 	if err := errors.Join(saveErr, printErr, drawErr); err != nil {
 		return noAnswer(err)
 	}
