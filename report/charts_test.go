@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lockbench/lockbench/internal/testenv"
 	"github.com/lockbench/lockbench/report/chart"
 	"github.com/lockbench/lockbench/report/internal/sheet"
 	"github.com/lockbench/lockbench/results"
@@ -101,7 +102,7 @@ func TestLabelsNeitherTouchNorLeaveTheChart(t *testing.T) {
 				sizes = append(sizes, "16x10cm", "1000x1400")
 			}
 			for _, c := range allCharts(r) {
-				for _, size := range sizes {
+				for _, size := range sizes[:testenv.Seeds(len(sizes), len(sizes), 1)] {
 					if flaws := draw(t, c, must(chart.ParseSize(size))).flaws(); flaws != nil {
 						t.Errorf("%s with %s strategies: %s at %s: %s", kind, crowd, c.Name, size, strings.Join(flaws[:min(3, len(flaws))], "; "))
 					}

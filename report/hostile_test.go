@@ -17,6 +17,7 @@ import (
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 
 	"github.com/lockbench/lockbench/checker"
+	"github.com/lockbench/lockbench/internal/testenv"
 	"github.com/lockbench/lockbench/report/chart"
 	"github.com/lockbench/lockbench/results"
 )
@@ -40,7 +41,7 @@ func hostile(r *results.Results, name string) *results.Results {
 func TestHostileNamesStayTextInFiles(t *testing.T) {
 	safeName := regexp.MustCompile(`^out/(\.lockbench-files|(charts/(timelines/)?)?[a-z0-9_-]+(\.\d)?\.(svg|csv|html))$`)
 	for _, name := range hostileNames {
-		for _, sample := range []func() *results.Results{aRun, aReplay, aGrid, aBench} {
+		for _, sample := range []func() *results.Results{aRun, aReplay, aGrid, aBench}[:testenv.Seeds(4, 4, 1)] {
 			parent := t.TempDir()
 			save(t, filepath.Join(parent, "out"), hostile(sample(), name), onlySVG)
 			for path, text := range filesIn(t, parent) {
@@ -94,7 +95,7 @@ func TestHostileNamesStayTextInFormats(t *testing.T) {
 	markdown := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough), goldmark.WithRendererOptions(goldhtml.WithUnsafe()))
 	tags := regexp.MustCompile(`</?([a-z0-9]+)`)
 	ours := strings.Fields("h2 h3 p strong pre code table thead tbody tr th td ul li details summary")
-	for _, name := range hostileNames {
+	for _, name := range hostileNames[:testenv.Seeds(len(hostileNames), len(hostileNames), 4)] {
 		for kind, sample := range everyKind {
 			r := hostile(sample(), name)
 			checkCSV(t, kind, printed(t, "csv", r))

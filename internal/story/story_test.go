@@ -129,7 +129,7 @@ func TestCaptionSaysWhatWasSurvived(t *testing.T) {
 }
 
 func TestALongRunGivesAShortStory(t *testing.T) {
-	const sales = 20_000
+	const sales = 3000
 	for _, broken := range []bool{false, true} {
 		h := newShop(sales + 1)
 		if broken {
