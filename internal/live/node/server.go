@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -120,8 +121,8 @@ func awaitReady(ctx context.Context, group *proc.Group, log *tail.Buffer) error 
 			if strings.Contains(text, "Address already in use") {
 				return false, errPortTaken
 			}
-			last := text[strings.LastIndexByte(text, '\n')+1:]
-			return false, fmt.Errorf("it exited with the words %q; lockbench needs Redis 6.2 or later, or Valkey", words.Clip(last, 200))
+			last := cmp.Or(text[strings.LastIndexByte(text, '\n')+1:], fmt.Sprint(group.Err()))
+			return false, fmt.Errorf("it exited (%s); lockbench needs Redis 6.2 or later, or Valkey", words.Clip(last, 200))
 		default:
 			return strings.Contains(log.String(), "Ready to accept connections"), nil
 		}
