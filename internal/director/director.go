@@ -61,8 +61,9 @@ type Director struct {
 	working int
 	// waiting counts open requests. quietSince is when one was last served or
 	// arrived at an idle system, or when the work now under way will end.
-	waiting    int
-	quietSince time.Duration
+	waiting     int
+	quietSince  time.Duration
+	longestWork time.Duration
 	// probeSince is when the probe turned to its current key.
 	probeSince time.Duration
 	probeItem  string
@@ -112,8 +113,14 @@ func (d *Director) Begin() {
 		if d.waiting == 0 {
 			return d.Now() + d.bound
 		}
-		return max(d.quietSince, d.Plan.Healed()) + d.bound
+		return d.lastExcuse() + d.bound
 	}, d.stop)
+}
+
+// lastExcuse is the time from which a lack of progress counts. A holder that a
+// fault held up still has its work to do when the fault heals.
+func (d *Director) lastExcuse() time.Duration {
+	return max(d.quietSince, d.Plan.Healed()+d.longestWork)
 }
 
 func (d *Director) start(id workload.ServerID) {
@@ -162,6 +169,7 @@ func (d *Director) Insert(e history.Event) {
 		d.probeSince, d.probeItem = e.T, e.Key
 	case e.Op == history.Read:
 		d.quietSince = max(d.quietSince, e.T+e.Info().For)
+		d.longestWork = max(d.longestWork, e.Info().For)
 	case e.Op == history.Deduct && e.Worker != history.ProbeWorker:
 		w := d.byName[e.Worker]
 		if e.Type == history.OK || e.Type == history.Invoke && d.waiting == 0 {
@@ -220,7 +228,7 @@ func (d *Director) stop() {
 		}
 	}
 	stopped := d.Now()
-	d.when(stopping, func() time.Duration { return max(stopped, d.quietSince, d.Plan.Healed()) + d.bound }, d.probe)
+	d.when(stopping, func() time.Duration { return max(stopped, d.lastExcuse()) + d.bound }, d.probe)
 }
 
 func (d *Director) probe() {

@@ -50,6 +50,13 @@ func TestEachFaultCostsWhatItShould(t *testing.T) {
 	}
 }
 
+func TestLongWorkAfterAFaultIsNotTakenForAStall(t *testing.T) {
+	c, _ := record(t, "watchdog", "servers=2", "workers=1", "requests=2", "ttl=1s", "work=100s", "faults=[{do: slow-work, for: 50s}]")
+	if expect(t, c, "-"); c.Served != 2 {
+		t.Errorf("served %d, want 2", c.Served)
+	}
+}
+
 func TestChaosFiresEveryFault(t *testing.T) {
 	seen := map[string]bool{}
 	m := matrix(t, []string{"watchdog"}, []string{"chaos"}, 15)
