@@ -11,8 +11,6 @@ import (
 	"github.com/lockbench/lockbench/results"
 )
 
-func init() { layouts["bench"] = (*text).bench }
-
 // bench prints the speeds and then the latencies at each level of contention.
 func (t *text) bench(r *results.Results) {
 	b := digest.NewBench(r)

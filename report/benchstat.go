@@ -14,8 +14,6 @@ import (
 	"github.com/lockbench/lockbench/results"
 )
 
-func init() { formats["benchstat"] = Benchstat }
-
 // Benchstat prints results in Go's benchmark format: a line for each run of a
 // benchmark, or one of costs for each cell of another command.
 func Benchstat(w io.Writer, r *results.Results) error {

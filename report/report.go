@@ -15,11 +15,12 @@ import (
 type Format func(io.Writer, *results.Results) error
 
 var formats = map[string]Format{
-	"table":    Table,
-	"markdown": Markdown,
-	"csv":      CSV,
-	"junit":    JUnit,
-	"json":     func(w io.Writer, r *results.Results) error { return r.Write(w) },
+	"table":     Table,
+	"markdown":  Markdown,
+	"csv":       CSV,
+	"junit":     JUnit,
+	"benchstat": Benchstat,
+	"json":      func(w io.Writer, r *results.Results) error { return r.Write(w) },
 }
 
 // Formats lists the names that FormatNamed knows.

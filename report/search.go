@@ -9,8 +9,6 @@ import (
 	"github.com/lockbench/lockbench/results"
 )
 
-func init() { layouts["search"] = (*text).searches }
-
 func (t *text) searches(r *results.Results) {
 	for i := range r.Cells {
 		if i > 0 {

@@ -12,7 +12,9 @@ import (
 )
 
 // layouts holds the commands whose results are not shown as a matrix.
-var layouts = map[string]func(*text, *results.Results){"replay": (*text).stories, "check": (*text).stories, "sweep": (*text).sweep}
+var layouts = map[string]func(*text, *results.Results){
+	"replay": (*text).stories, "check": (*text).stories, "sweep": (*text).sweep, "search": (*text).searches, "bench": (*text).bench,
+}
 
 // Table prints results for a person at a terminal, in the way that suits their command.
 func Table(w io.Writer, r *results.Results) error {

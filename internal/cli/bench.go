@@ -19,8 +19,6 @@ import (
 	"github.com/lockbench/lockbench/workload"
 )
 
-func init() { commands = append(commands, (*app).benchCommand) }
-
 // benchStrategies has one of each design, and the control.
 var benchStrategies = []string{"none", "token-lua", "redisson", "redsync", "fenced", "optimistic", "atomic"}
 

@@ -53,8 +53,6 @@ type app struct {
 	extra []string
 }
 
-var commands []func(*app) *cobra.Command
-
 // Main runs a command and returns its exit code.
 func Main(stdout, stderr io.Writer, args []string, extra []strategies.Strategy) int {
 	a := &app{stdout: stdout, stderr: stderr, extra: strategies.Registry(extra).Names()}
@@ -99,10 +97,10 @@ violation; 2 bad flags or a bad input file; 3 no answer.`,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(suggestFlag)
-	root.AddCommand(a.runCommand(), a.listCommand(), a.replayCommand(), a.checkCommand(), a.reportCommand())
-	for _, command := range commands {
-		root.AddCommand(command(a))
-	}
+	root.AddCommand(
+		a.runCommand(), a.listCommand(), a.replayCommand(), a.searchCommand(),
+		a.sweepCommand(), a.benchCommand(), a.checkCommand(), a.reportCommand(),
+	)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetArgs(args)

@@ -5,18 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockbench/lockbench/internal/engine"
 	"github.com/lockbench/lockbench/workload"
 )
 
 func (a *app) runCommand() *cobra.Command {
 	var (
 		what  selection
-		runs  runsFlag
-		shard shardFlag
-		where engineFlags
-		out   output
-		gate  gate
+		flags matrixFlags
 	)
 	cmd := &cobra.Command{
 		Use:   "run",
@@ -35,29 +30,11 @@ not fail the command: use --require or --baseline for that.`,
 			if err != nil {
 				return err
 			}
-			m.Shard, m.Tell = shard.Shard, engine.TellIfBroken
-			if m.Runs, err = runs.value(); err != nil {
-				return err
-			}
-			if err := gate.prepare(m.Shard); err != nil {
-				return err
-			}
-			if err := out.prepare(resultsFile); err != nil {
-				return err
-			}
-			r, err := a.runMatrix(cmd.Context(), m, &where, &out)
-			if err != nil {
-				return err
-			}
-			return gate.conclude(r, out.deliver)
+			return flags.run(cmd.Context(), a, m)
 		},
 	}
 	what.registerStrategy(cmd, a, slices.Concat(defaultStrategies, a.extra))
 	what.registerScenario(cmd, workload.Core)
-	runs.register(cmd, 20)
-	shard.register(cmd)
-	where.register(cmd)
-	out.register(cmd, a, defaultOut)
-	gate.register(cmd)
+	flags.register(cmd, a)
 	return cmd
 }

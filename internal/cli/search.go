@@ -13,8 +13,6 @@ import (
 	"github.com/lockbench/lockbench/results"
 )
 
-func init() { commands = append(commands, (*app).searchCommand) }
-
 func (a *app) searchCommand() *cobra.Command {
 	var (
 		what   selection

@@ -119,12 +119,9 @@ func (s *selection) withAdapters(registry strategies.Registry) (_ strategies.Reg
 }
 
 func (s *selection) parsedSettings() ([]workload.Setting, error) {
-	settings := make([]workload.Setting, len(s.settings))
-	for i, text := range s.settings {
-		var err error
-		if settings[i], err = workload.ParseSetting(text); err != nil {
-			return nil, fmt.Errorf("--set: %w", err)
-		}
+	settings, err := workload.ParseSettings(s.settings)
+	if err != nil {
+		return nil, fmt.Errorf("--set: %w", err)
 	}
 	return settings, nil
 }

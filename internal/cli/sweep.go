@@ -7,24 +7,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockbench/lockbench/internal/engine"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/internal/words"
 	"github.com/lockbench/lockbench/results"
 	"github.com/lockbench/lockbench/workload"
 )
 
-func init() { commands = append(commands, (*app).sweepCommand) }
-
 func (a *app) sweepCommand() *cobra.Command {
 	var (
 		what  selection
 		vary  []string
-		runs  runsFlag
-		shard shardFlag
-		where engineFlags
-		out   output
-		gate  gate
+		flags matrixFlags
 	)
 	cmd := &cobra.Command{
 		Use:   "sweep",
@@ -37,7 +30,7 @@ buys and what it costs; wait is tried under overload; and two fields under long-
   lockbench sweep --vary wait=0,100ms,500ms,2s,forever`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			m := &suite.Matrix{Command: "sweep", Seed: what.seed, Shard: shard.Shard, Tell: engine.TellIfBroken}
+			m := &suite.Matrix{Command: "sweep", Seed: what.seed}
 			if m.Strategies, err = what.chosenStrategies(a.registry); err != nil {
 				return err
 			}
@@ -47,30 +40,13 @@ buys and what it costs; wait is tried under overload; and two fields under long-
 			if cells := len(m.Strategies) * len(m.Variants); cells > results.MaxCells {
 				return fmt.Errorf("this sweep has %s cells, and the limit is %s", words.Number(cells), words.Number(results.MaxCells))
 			}
-			if m.Runs, err = runs.value(); err != nil {
-				return err
-			}
-			if err := gate.prepare(m.Shard); err != nil {
-				return err
-			}
-			if err := out.prepare(resultsFile); err != nil {
-				return err
-			}
-			r, err := a.runMatrix(cmd.Context(), m, &where, &out)
-			if err != nil {
-				return err
-			}
-			return gate.conclude(r, out.deliver)
+			return flags.run(cmd.Context(), a, m)
 		},
 	}
 	cmd.Flags().StringArrayVar(&vary, "vary", nil, "a scenario's `field=values` to try, such as ttl=1s,5s,10s; twice for a grid")
 	what.registerStrategy(cmd, a, slices.Concat([]string{"token-lua", "watchdog", "fenced"}, a.extra))
 	what.registerScenario(cmd, nil)
-	runs.register(cmd, 20)
-	shard.register(cmd)
-	where.register(cmd)
-	out.register(cmd, a, defaultOut)
-	gate.register(cmd)
+	flags.register(cmd, a)
 	return cmd
 }
 
