@@ -80,6 +80,7 @@ func adapter(command string) live.Options {
 }
 
 func TestFaultsStrikeAnAdapter(t *testing.T) {
+	t.Parallel()
 	tests := newSleepers(t)
 	defer tests.all.Wait()
 	// The adapter makes no promises, so lease does not apply.
@@ -109,6 +110,7 @@ func TestAnAdapterThatExitsIsACrash(t *testing.T) {
 }
 
 func TestAnAdapterThatBreaksTheProtocolGetsNoVerdict(t *testing.T) {
+	t.Parallel()
 	outcome := run(t, adapter("echo starting up; sleep 1000"), newJob(t, "foreign", "calm"), "????")
 	if reason := outcome.Report.Findings[checker.Stock].Reason; !strings.Contains(reason, "starting up") {
 		t.Errorf("the reason %q does not quote the line", reason)

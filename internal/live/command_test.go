@@ -30,7 +30,11 @@ type command struct {
 }
 
 func start(t *testing.T, env []string, args ...string) *command {
-	c := &command{Cmd: exec.CommandContext(t.Context(), os.Args[0], args...), t: t}
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := &command{Cmd: exec.CommandContext(t.Context(), self, args...), t: t}
 	c.Dir, c.Stdout, c.Stderr, c.SysProcAttr = t.TempDir(), &c.output, &c.output, &syscall.SysProcAttr{Setsid: true}
 	c.Env = append(append(os.Environ(), asCommand+"=1", "GORACE=atexit_sleep_ms=0"), env...)
 	if err := c.Start(); err != nil {

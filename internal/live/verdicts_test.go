@@ -29,6 +29,9 @@ func agree(t *testing.T, cells []cell) {
 			if c.scenario == "failover" {
 				// The key must still be on its way to the replica, by a margin that no tolerated stalls use up.
 				settings = append(settings, "ttl=30s", "timeout=1500ms")
+			} else if strings.HasSuffix(c.want, "P") {
+				// A stuck run lasts two bounds. This one still outlasts any lease.
+				settings = append(settings, "bound=12s")
 			}
 			job := newJob(t, c.strategy, c.scenario, settings...)
 			run(t, live.Options{}, job, c.want)
@@ -58,6 +61,7 @@ func TestCoreCellsAgreeWithTheSimulator(t *testing.T) {
 }
 
 func TestWireAndNodeFaultsAgreeWithTheSimulator(t *testing.T) {
+	t.Parallel()
 	agree(t, []cell{
 		{"setnx-expire", "crash-on-acquire", "---P"}, // It dies before its second command.
 		{"token-lua", "crash-on-acquire", "----"},
@@ -134,7 +138,7 @@ func TestAViolationBesideAStallIsWithdrawn(t *testing.T) {
 	eng := open(t, live.Options{URLs: []string{server.URL}, TimeScale: 0.1})
 	done := make(chan engine.Outcome)
 	go func() {
-		outcome, _ := eng.Run(t.Context(), newJob(t, "none", "calm", "stock=48", "work=1s"))
+		outcome, _ := eng.Run(t.Context(), newJob(t, "none", "calm", "stock=24", "work=2s"))
 		done <- outcome
 	}()
 	for {
@@ -144,7 +148,7 @@ func TestAViolationBesideAStallIsWithdrawn(t *testing.T) {
 				t.Errorf("the reason is %q", outcome.Report.Findings[checker.Stock].Reason)
 			}
 			return
-		case <-time.After(150 * time.Millisecond):
+		case <-time.After(200 * time.Millisecond):
 			// This is twice the tolerance, and a quarter of the client's timeout.
 			server.Client.ClientPause(t.Context(), 110*time.Millisecond)
 		}

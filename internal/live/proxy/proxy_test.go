@@ -23,7 +23,7 @@ func TestReadReplyTakesExactlyOneValue(t *testing.T) {
 		"+OK\r\n", "-ERR 3\r\n", ":12\r\n", "$-1\r\n", "*-1\r\n", "*0\r\n", "$0\r\n\r\n", "$4\r\n\r\n\r\n\r\n", "_\r\n", ",1.5\r\n",
 		"*2\r\n*1\r\n:1\r\n$1\r\na\r\n", "%1\r\n+k\r\n~1\r\n#t\r\n", ">2\r\n+a\r\n+b\r\n", "|1\r\n+k\r\n+v\r\n:1\r\n", "=5\r\ntxt:a\r\n",
 	} {
-		got, err := readReply(bufio.NewReader(strings.NewReader(reply+"+next\r\n")))
+		got, err := readReply(bufio.NewReader(strings.NewReader(reply + "+next\r\n")))
 		if string(got) != reply || err != nil {
 			t.Errorf("read %q, %v; want %q", got, err, reply)
 		}
