@@ -3,6 +3,7 @@ package checker_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -142,6 +143,31 @@ func TestStockCarriesOrderAcrossWindows(t *testing.T) {
 	}
 	if r, err := checker.Check(h); err != nil || r.Findings[checker.Stock].Verdict != checker.Broken {
 		t.Errorf("stock is %+v, %v; want broken", r.Findings[checker.Stock], err)
+	}
+}
+
+// A long history is cut both into windows and into a part for each core.
+func TestOverlapIsFoundAtEveryCut(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	for _, at := range []int{0, 29, 30, 31, 32, 998, 999, 1000, 1001, 1999, 2000, 2498} {
+		h := &history.History{}
+		add := func(hold int, kind history.Type, op history.Op) {
+			h.Events = append(h.Events, history.Event{T: time.Duration(len(h.Events)), Worker: fmt.Sprint(hold), Key: "k", Type: kind, Op: op})
+		}
+		for hold := range 2500 {
+			add(hold, history.Invoke, history.Acquire)
+			add(hold, history.OK, history.Acquire)
+			if hold != at {
+				add(hold, history.Invoke, history.Release)
+			}
+			if hold == at+1 {
+				add(at, history.Invoke, history.Release)
+			}
+		}
+		r, err := checker.Check(h)
+		if w := r.Findings[checker.Exclusion].Witness; err != nil || w == nil || fmt.Sprint(w.Workers) != fmt.Sprint([]int{at, at + 1}) {
+			t.Errorf("an overlap after hold %d gave %+v, %v", at, w, err)
+		}
 	}
 }
 

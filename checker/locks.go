@@ -1,8 +1,11 @@
 package checker
 
 import (
+	"cmp"
+	"runtime"
 	"slices"
 	"sort"
+	"sync"
 
 	"github.com/lockbench/lockbench/history"
 )
@@ -93,21 +96,34 @@ func (l *ledger) firstClash(collect func(*keyLedger, []tenure) []tenure) *clash 
 	var (
 		first   *clash
 		tenures []tenure
-		window  Window
 	)
 	for _, k := range l.keys {
 		tenures = collect(k, tenures[:0])
-		if c := l.findClash(tenures, &window); c != nil && (first == nil || c.b.from < first.b.from) {
+		if c := l.findClashOnAllCores(tenures); c != nil && (first == nil || c.b.from < first.b.from) {
 			first = c
 		}
 	}
 	return first
 }
 
+// findClashOnAllCores shares a long list out, in parts that overlap as windows do.
+func (l *ledger) findClashOnAllCores(tenures []tenure) *clash {
+	const leastPart = 1000
+	size := max(leastPart, len(tenures)/runtime.GOMAXPROCS(0)+1)
+	clashes := make([]*clash, len(tenures)/size+1)
+	var parts sync.WaitGroup
+	for i := range clashes {
+		parts.Go(func() { clashes[i] = l.findClash(tenures[i*size : min((i+1)*size+1, len(tenures))]) })
+	}
+	parts.Wait()
+	return cmp.Or(clashes...)
+}
+
 // findClash gives porcupine the tenures in windows that overlap by one. They are
 // in order of their start, so they are all disjoint exactly when each is
 // disjoint from the next, and every such pair shares a window.
-func (l *ledger) findClash(tenures []tenure, window *Window) *clash {
+func (l *ledger) findClash(tenures []tenure) *clash {
+	window := &Window{Operations: make([]Operation, 0, min(windowSize, 2*len(tenures)))}
 	const perWindow = windowSize / 2
 	for start := 0; start < len(tenures); start += perWindow - 1 {
 		part := tenures[start:min(start+perWindow, len(tenures))]

@@ -4,8 +4,16 @@ import (
 	"math"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"runtime/metrics"
+	"slices"
 	"testing"
+	"time"
 
+	"github.com/anishathalye/porcupine"
+
+	"github.com/lockbench/lockbench/checker"
+	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/outdir"
 	"github.com/lockbench/lockbench/internal/testenv"
 )
@@ -33,4 +41,63 @@ func BenchmarkCheckCommand(b *testing.B) {
 			}
 		})
 	}
+}
+
+// measure returns how long do takes, and the most that it adds to the heap.
+func measure(b *testing.B, do func() (legal bool)) (seconds, peakMB float64) {
+	heap := func() float64 {
+		sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+		metrics.Read(sample)
+		return float64(sample[0].Value.Uint64()) / 1e6
+	}
+	runtime.GC()
+	before, start, done := heap(), time.Now(), make(chan bool)
+	go func() { done <- do() }()
+	for {
+		select {
+		case legal := <-done:
+			if !legal {
+				b.Fatal("the history is illegal")
+			}
+			return time.Since(start).Seconds(), max(peakMB, heap()-before)
+		case <-time.After(time.Millisecond):
+			peakMB = max(peakMB, heap()-before)
+		}
+	}
+}
+
+// BenchmarkAgainstWholeHistory checks exclusion in 100,000 lock operations from
+// 12 workers. One peer gives porcupine each call as it was logged. The other
+// borrows the checker's first step, and narrows each call to a point.
+func BenchmarkAgainstWholeHistory(b *testing.B) {
+	h := shop{workers: 12, requests: 50_000, stock: 50_000}.generate(1)
+	h.Stock, h.Events = nil, slices.DeleteFunc(h.Events, func(e history.Event) bool { return e.Op != history.Acquire && e.Op != history.Release })
+	for name, peer := range map[string]func(*history.History) bool{"as-logged": exclusionAsLogged, "narrowed": wholeExclusion} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				ours, ourMB := measure(b, func() bool {
+					report, err := checker.Check(h)
+					return err == nil && report.Findings[checker.Exclusion].Verdict == checker.Held
+				})
+				whole, wholeMB := measure(b, func() bool { return peer(h) })
+				b.ReportMetric(ours, "s")
+				b.ReportMetric(whole, "whole-s")
+				b.ReportMetric(whole/ours, "x-speed")
+				b.ReportMetric(wholeMB/ourMB, "x-less-memory")
+			}
+		})
+	}
+}
+
+func exclusionAsLogged(h *history.History) bool {
+	var ops []porcupine.Operation
+	invoked := map[string]int{}
+	for i, e := range h.Events {
+		if e.Type == history.Invoke {
+			invoked[e.Worker] = i
+		} else {
+			ops = append(ops, porcupine.Operation{Input: lockCall{e.Worker, e.Op == history.Acquire}, Call: int64(invoked[e.Worker]), Return: int64(i)})
+		}
+	}
+	return porcupine.CheckOperations(wholeMutex, ops)
 }

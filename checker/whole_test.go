@@ -2,7 +2,6 @@ package checker_test
 
 import (
 	"math"
-	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -14,8 +13,8 @@ import (
 	"github.com/lockbench/lockbench/internal/testenv"
 )
 
-// The oracles here give porcupine a whole history, with calls as wide as they
-// were and with models that know nothing of the checker's ordering.
+// The oracles here give porcupine a whole history, with models that know nothing
+// of the checker's windows or its ordering of sales.
 
 type lockCall struct {
 	worker  string
@@ -147,40 +146,5 @@ func TestWindowsAgreeWithWholeHistoryPorcupine(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-// cost returns the time and the bytes that do takes.
-func cost(do func()) (time.Duration, float64) {
-	var before, after runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&before)
-	start := time.Now()
-	do()
-	elapsed := time.Since(start)
-	runtime.ReadMemStats(&after)
-	return elapsed, float64(after.TotalAlloc - before.TotalAlloc)
-}
-
-// BenchmarkAgainstWholeHistory checks 100,000 lock operations from 12 workers.
-// The peer checks exclusion alone, with its calls already narrowed.
-func BenchmarkAgainstWholeHistory(b *testing.B) {
-	h := shop{workers: 12, requests: 50_000, stock: 50_000}.generate(1)
-	h.Stock, h.Events = nil, slices.DeleteFunc(h.Events, func(e history.Event) bool { return e.Op != history.Acquire && e.Op != history.Release })
-	for b.Loop() {
-		ours, ourBytes := cost(func() {
-			if report, err := checker.Check(h); err != nil || report.Findings[checker.Exclusion].Verdict != checker.Held {
-				b.Fatal(report, err)
-			}
-		})
-		whole, wholeBytes := cost(func() {
-			if !wholeExclusion(h) {
-				b.Fatal("the history is illegal")
-			}
-		})
-		b.ReportMetric(float64(ours.Milliseconds()), "ms")
-		b.ReportMetric(float64(whole.Milliseconds()), "whole-ms")
-		b.ReportMetric(float64(whole)/float64(ours), "x-speed")
-		b.ReportMetric(wholeBytes/ourBytes, "x-less-allocated")
 	}
 }

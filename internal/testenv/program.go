@@ -21,6 +21,7 @@ func Build(tb testing.TB) string {
 // and the most megabytes that it, or any one of its children, held.
 func Time(tb testing.TB, cmd *exec.Cmd, code int) (seconds, peakMB float64) {
 	tb.Helper()
+	forgetPeak()
 	start := time.Now()
 	if output, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != code {
 		tb.Fatalf("%v: %v\n%s", cmd.Args, err, output)
