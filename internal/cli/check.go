@@ -50,7 +50,7 @@ history has no events is n/a. The exit code is 1 if any property is broken.`,
 
 func checkFile(path string) (r *results.Results, err error) {
 	// Nearly all of the heap is the history, which the default would let double.
-	debug.SetGCPercent(25)
+	debug.SetGCPercent(15)
 	file := os.Stdin
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {

@@ -22,10 +22,12 @@ import (
 
 // withSimulator runs a benchmark under the conditions of a simulator's process.
 func withSimulator(b *testing.B, body func(*testing.T, *Simulator)) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	ok := testing.RunTests(func(string, string) (bool, error) { return true, nil }, []testing.InternalTest{{
-		Name: "Bubble", F: func(t *testing.T) { body(t, NewSimulator(t)) },
+		Name: "Bubble", F: func(t *testing.T) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // RunTests has just set it.
+			body(t, NewSimulator(t))
+		},
 	}})
 	if !ok {
 		b.Fatal("the run failed")
