@@ -87,7 +87,7 @@ func (p *Plan) strikeCommand(r *rule, pt *Point) Effect {
 		effect.Lost, note = cmp.Or(r.Mode, workload.Silent), "lost "+what
 	}
 	if effect.Lost == workload.Refusing {
-		note += " to a reset"
+		note += " when the connection was reset"
 	}
 	p.fired(r, pt, pt.Worker, history.Detail{Node: pt.Node.String(), For: effect.Delay, Note: note})
 	return effect

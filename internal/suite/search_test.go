@@ -59,6 +59,9 @@ func TestSearchFindsAndShrinksEachFlaw(t *testing.T) {
 				t.Fatal(err)
 			}
 			again := runCell(t, name, file, 1)
+			if unknown := again.With(checker.Unknown); len(unknown) > 0 {
+				t.Errorf("the saved scenario leaves %v with no verdict", unknown)
+			}
 			for _, broken := range c.With(checker.Broken) {
 				if diff := cmp.Diff(c.Properties.Of(broken).Witness, again.Properties.Of(broken).Witness); diff != "" {
 					t.Errorf("the saved scenario gives another witness of %s:\n%s", broken, diff)

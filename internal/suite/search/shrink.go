@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/engine"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/results"
@@ -15,13 +16,10 @@ import (
 // conclude shrinks the find, and makes its run the cell.
 func (h *hunt) conclude(ctx context.Context) (*results.Counterexample, error) {
 	t := h.found
-	if broken := t.Report.Broken(); len(broken) > 0 {
-		for smaller := t; smaller != nil; {
-			var err error
-			t = smaller
-			if smaller, err = h.firstBroken(ctx, smallerThan(t.scenario)); err != nil {
-				return nil, err
-			}
+	if len(t.Report.Broken()) > 0 {
+		var err error
+		if t, err = h.shrink(ctx, t); err != nil {
+			return nil, err
 		}
 		job := h.job(t.scenario)
 		job.Tell, job.Twice = engine.TellAlways, true
@@ -42,8 +40,45 @@ func (h *hunt) conclude(ctx context.Context) (*results.Counterexample, error) {
 	return &results.Counterexample{YAML: s.YAML(), Faults: len(s.Faults), Workers: int(s.Servers * s.Workers), Requests: int(s.Requests)}, nil
 }
 
+// shrink keeps a run in which somebody is served, if it can: in any other, the
+// properties that are not broken have no verdict.
+func (h *hunt) shrink(ctx context.Context, t *trial) (*trial, error) {
+	if !t.answered() {
+		if later, err := h.firstBroken(ctx, postponed(t.scenario), true); err != nil {
+			return nil, err
+		} else if later != nil {
+			t = later
+		}
+	}
+	for {
+		smaller, err := h.firstBroken(ctx, smallerThan(t.scenario), t.answered())
+		if smaller == nil || err != nil {
+			return t, err
+		}
+		t = smaller
+	}
+}
+
+func (t *trial) answered() bool {
+	return !slices.ContainsFunc(checker.Properties, func(p checker.Property) bool { return t.Report.Findings[p].Verdict == checker.Unknown })
+}
+
+// postponed lists s with its faults put off by a few calls.
+func postponed(s workload.Scenario) []workload.Scenario {
+	var variants []workload.Scenario
+	for by := range workload.Count(3) {
+		later := s
+		later.Faults = slices.Clone(s.Faults)
+		for i := range later.Faults {
+			later.Faults[i].Nth += by + 1
+		}
+		variants = append(variants, shifted(later)...)
+	}
+	return variants
+}
+
 // firstBroken returns the first of the scenarios that breaks a duty, or nil.
-func (h *hunt) firstBroken(ctx context.Context, scenarios []workload.Scenario) (first *trial, err error) {
+func (h *hunt) firstBroken(ctx context.Context, scenarios []workload.Scenario, answeredOnly bool) (first *trial, err error) {
 	firstAt := math.MaxInt
 	err = suite.RunJobs(ctx, h.engine, len(scenarios), func(i int) *engine.Job {
 		if i > firstAt {
@@ -51,8 +86,8 @@ func (h *hunt) firstBroken(ctx context.Context, scenarios []workload.Scenario) (
 		}
 		return h.job(scenarios[i])
 	}, func(i int, outcome engine.Outcome) {
-		if i < firstAt && len(outcome.Report.Broken()) > 0 {
-			first, firstAt = &trial{scenarios[i], outcome}, i
+		if t := (&trial{scenarios[i], outcome}); i < firstAt && len(t.Report.Broken()) > 0 && (t.answered() || !answeredOnly) {
+			first, firstAt = t, i
 		}
 	})
 	return first, err
@@ -82,9 +117,9 @@ func smallerThan(s workload.Scenario) []workload.Scenario {
 	}
 	for requests := workload.Count(1); requests < s.Requests; requests++ {
 		try(func(c *workload.Scenario) { c.Requests = requests })
-		if s.Rate > 0 {
-			try(func(c *workload.Scenario) { c.Requests, c.Rate, c.Wait = requests, 0, workload.Defaults().Wait })
-		}
+	}
+	for requests := workload.Count(1); requests <= s.Requests && s.Rate > 0; requests++ {
+		try(func(c *workload.Scenario) { c.Requests, c.Rate, c.Wait = requests, 0, workload.Defaults().Wait })
 	}
 	for i, f := range s.Faults {
 		for nth := workload.Count(1); nth < f.Nth; nth++ {
