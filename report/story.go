@@ -52,7 +52,9 @@ func (t *text) cell(c *results.Cell) {
 	}
 	if c.Requests() > 0 {
 		t.blank()
-		t.line("oversold %d, lost updates %d, vanished %d", c.Oversold, c.LostUpdates, c.Vanished)
+		if c.Properties.Stock.Verdict != checker.NotApplicable {
+			t.line("oversold %d, lost updates %d, vanished %d", c.Oversold, c.LostUpdates, c.Vanished)
+		}
 		t.paragraph("", digest.Cost(c))
 	}
 	for _, note := range c.Notes {
