@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"strings"
@@ -17,8 +18,8 @@ func programName() string {
 			return "go run " + shellescape.Quote("."+dir)
 		}
 	}
-	if strings.HasPrefix(os.Args[0], ".") {
-		return shellescape.Quote(os.Args[0])
+	if found, err := exec.LookPath(filepath.Base(os.Args[0])); err == nil && found == os.Args[0] {
+		return shellescape.Quote(filepath.Base(found))
 	}
-	return shellescape.Quote(filepath.Base(os.Args[0]))
+	return shellescape.Quote(os.Args[0])
 }
