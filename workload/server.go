@@ -36,6 +36,11 @@ type Setup struct {
 	Drift time.Duration
 }
 
+// MaxEvents is the size of history at which an engine gives a run up.
+func (s *Setup) MaxEvents() int {
+	return 2_000_000 + 100*(1+s.Scenario.LockNodes(s.Strategy))*int(s.Scenario.Requests)
+}
+
 // Server is an application server. Its workers share its clients and its locker.
 type Server struct {
 	*Setup

@@ -131,7 +131,7 @@ func (r *run) End() { r.end() }
 const maxEvents = 20_000_000
 
 func (r *run) checkSize() {
-	limit := min(maxEvents, 2_000_000+100*len(r.nodes)*int(r.setup.Scenario.Requests))
+	limit := min(maxEvents, r.setup.MaxEvents())
 	if len(r.director.History.Events) > limit {
 		r.abort("the run passed its limit of %s: it is too long, or the lock retries without sleeping", words.Count(limit, "event"))
 	}

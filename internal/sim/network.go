@@ -44,7 +44,8 @@ func (c *conn) attend() {
 		}
 	}
 	if c.closed {
-		c.hangUp()
+		delete(c.server.conns, c)
+		c.endSession()
 	}
 	c.watchDeadline()
 }
@@ -208,11 +209,9 @@ func (c *conn) sendReset() {
 	})
 }
 
-// hangUp ends the session, once any command that is still on its way has run.
-func (c *conn) hangUp() {
-	w := c.server.world
-	delete(c.server.conns, c)
-	if c.session != nil {
+// endSession ends the session, once any command that is still on its way has run.
+func (c *conn) endSession() {
+	if w := c.server.world; c.session != nil {
 		w.schedule(max(w.now, c.lastToNode), nil, c.session.Close)
 	}
 }

@@ -131,7 +131,7 @@ func (s *Simulator) prepareNodes(w *world) {
 		store.Set(workload.StockKey(item), strconv.Itoa(int(scenario.Stock)))
 	}
 	store.Changes = nil
-	w.maxEvents = 2_000_000 + 100*count*int(scenario.Requests)
+	w.maxEvents = w.setup.MaxEvents()
 }
 
 func (w *world) play(trace bool, expectedEvents int, into *Recording) {

@@ -135,9 +135,7 @@ func (w *world) Kill(id workload.ServerID) {
 	s := w.servers[id]
 	s.dead = true
 	for _, c := range s.sortedConns() {
-		if c.session != nil {
-			w.schedule(max(w.now, c.lastToNode), nil, c.session.Close)
-		}
+		c.endSession()
 	}
 }
 

@@ -67,8 +67,7 @@ func (t *trial) answered() bool {
 func postponed(s workload.Scenario) []workload.Scenario {
 	var variants []workload.Scenario
 	for by := range workload.Count(3) {
-		later := s
-		later.Faults = slices.Clone(s.Faults)
+		later := clone(s)
 		for i := range later.Faults {
 			later.Faults[i].Nth += by + 1
 		}
@@ -99,8 +98,7 @@ func (h *hunt) firstBroken(ctx context.Context, scenarios []workload.Scenario, a
 func smallerThan(s workload.Scenario) []workload.Scenario {
 	var smaller []workload.Scenario
 	try := func(change func(*workload.Scenario)) {
-		c := s
-		c.Faults = slices.Clone(s.Faults)
+		c := clone(s)
 		change(&c)
 		smaller = append(smaller, shifted(c)...)
 	}
@@ -123,8 +121,7 @@ func smallerThan(s workload.Scenario) []workload.Scenario {
 	}
 	for i, f := range s.Faults {
 		for nth := workload.Count(1); nth < f.Nth; nth++ {
-			c := s
-			c.Faults = slices.Clone(s.Faults)
+			c := clone(s)
 			c.Faults[i].Nth = nth
 			smaller = append(smaller, c)
 		}
@@ -139,8 +136,7 @@ func shifted(s workload.Scenario) []workload.Scenario {
 	variants := []workload.Scenario{s}
 	for _, anyCommand := range []bool{false, true} {
 		for by := range workload.Count(4) {
-			c := s
-			c.Faults = slices.Clone(s.Faults)
+			c := clone(s)
 			for i := range c.Faults {
 				f := &c.Faults[i]
 				if f.Nth = max(1, f.Nth-by); anyCommand && f.Step == workload.Acquire && f.When == workload.Executed {
@@ -153,4 +149,10 @@ func shifted(s workload.Scenario) []workload.Scenario {
 		}
 	}
 	return variants
+}
+
+// clone returns a copy of s whose faults can be changed.
+func clone(s workload.Scenario) workload.Scenario {
+	s.Faults = slices.Clone(s.Faults)
+	return s
 }
