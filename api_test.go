@@ -12,7 +12,7 @@ import (
 
 	"github.com/lockbench/lockbench"
 	"github.com/lockbench/lockbench/examples/mylock"
-	"github.com/lockbench/lockbench/internal/flawed"
+	"github.com/lockbench/lockbench/internal/fixture/flawed"
 	"github.com/lockbench/lockbench/strategies"
 )
 

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/lockbench/lockbench/checker"
-	"github.com/lockbench/lockbench/internal/engine"
 	"github.com/lockbench/lockbench/internal/gotest"
-	"github.com/lockbench/lockbench/internal/sim"
+	"github.com/lockbench/lockbench/internal/run/engine"
+	"github.com/lockbench/lockbench/internal/run/sim"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/internal/suite/search"
 	"github.com/lockbench/lockbench/report"

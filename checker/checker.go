@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/lockbench/lockbench/history"
-	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/internal/text/words"
 )
 
 // Property is something that a run can keep or break.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/lockbench/lockbench/history"
-	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/internal/text/words"
 )
 
 func (l *ledger) checkProgress() Finding {

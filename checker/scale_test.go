@@ -14,8 +14,8 @@ import (
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/fixture/testenv"
 	"github.com/lockbench/lockbench/internal/outdir"
-	"github.com/lockbench/lockbench/internal/testenv"
 )
 
 // BenchmarkCheckCommand times "lockbench check" on 100,000 and 1,000,000 requests

@@ -10,7 +10,7 @@ import (
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
-	"github.com/lockbench/lockbench/internal/testenv"
+	"github.com/lockbench/lockbench/internal/fixture/testenv"
 )
 
 // The oracles here give porcupine a whole history, with models that know nothing

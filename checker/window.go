@@ -2,7 +2,6 @@ package checker
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"slices"
 
@@ -123,18 +122,18 @@ func (w *Window) linearized() []int {
 	return longest
 }
 
-// Visualize writes porcupine's interactive page for the window. The page puts
-// descriptions of states into its HTML as they are, so escape is applied to them.
-func (w *Window) Visualize(out io.Writer, escape func(string) string) error {
+// Porcupine returns the window as porcupine's model and operations, with a lane
+// for each worker and a description of each step, for a report to draw.
+func (w *Window) Porcupine() (porcupine.Model, []porcupine.Operation, error) {
 	if len(w.Operations) == 0 || len(w.Operations) > windowSize {
-		return fmt.Errorf("a window has from 1 to %d operations, not %d", windowSize, len(w.Operations))
+		return porcupine.Model{}, nil, fmt.Errorf("a window has from 1 to %d operations, not %d", windowSize, len(w.Operations))
 	}
 	ops := w.forPorcupine(nil)
 	var workers []string
 	for i := range ops {
 		op := &w.Operations[i]
 		if op.Return < op.Call {
-			return fmt.Errorf("operation %d of the window returns before it is called", i+1)
+			return porcupine.Model{}, nil, fmt.Errorf("operation %d of the window returns before it is called", i+1)
 		}
 		if !slices.Contains(workers, op.Worker) {
 			workers = append(workers, op.Worker)
@@ -142,11 +141,8 @@ func (w *Window) Visualize(out io.Writer, escape func(string) string) error {
 		ops[i].ClientId = slices.Index(workers, op.Worker)
 	}
 	model := w.model()
-	describeState := model.DescribeState
-	model.DescribeState = func(state any) string { return escape(describeState(state)) }
 	model.DescribeOperation = func(input, _ any) string { return input.(*Operation).describe() }
-	_, info := porcupine.CheckOperationsVerbose(model, ops, 0)
-	return porcupine.Visualize(model, info, out)
+	return model, ops, nil
 }
 
 func (op *Operation) describe() string {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/lockbench/lockbench/history"
-	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/internal/text/words"
 )
 
 func (l *ledger) clashWitness(c *clash) *Witness {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/lockbench/lockbench/internal/testenv"
+	"github.com/lockbench/lockbench/internal/fixture/testenv"
 	"github.com/lockbench/lockbench/report/chart"
 	"github.com/lockbench/lockbench/report/internal/sheet"
 	"github.com/lockbench/lockbench/results"

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/lockbench/lockbench/checker"
-	"github.com/lockbench/lockbench/internal/testenv"
+	"github.com/lockbench/lockbench/internal/fixture/testenv"
 	"github.com/lockbench/lockbench/report"
 	"github.com/lockbench/lockbench/report/chart"
 	"github.com/lockbench/lockbench/report/page"

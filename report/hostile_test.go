@@ -17,7 +17,7 @@ import (
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 
 	"github.com/lockbench/lockbench/checker"
-	"github.com/lockbench/lockbench/internal/testenv"
+	"github.com/lockbench/lockbench/internal/fixture/testenv"
 	"github.com/lockbench/lockbench/report/chart"
 	"github.com/lockbench/lockbench/results"
 )

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/results"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/strategies"
 )
 

@@ -3,7 +3,7 @@ package workload
 import (
 	"slices"
 
-	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/internal/text/words"
 )
 
 // Fault is one entry of a scenario's faults: what happens, when, and to whom.

@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/internal/text/words"
 )
 
 // Span is a duration in a fault. It may refer to the scenario's own durations,

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockbench/lockbench/internal/live/livetest"
-	"github.com/lockbench/lockbench/internal/testenv"
+	"github.com/lockbench/lockbench/internal/fixture/livetest"
+	"github.com/lockbench/lockbench/internal/fixture/testenv"
 )
 
 // timer returns a function that times "lockbench run" with more arguments.

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockbench/lockbench/internal/engine"
-	"github.com/lockbench/lockbench/internal/live"
-	"github.com/lockbench/lockbench/internal/sim"
+	"github.com/lockbench/lockbench/internal/run/engine"
+	"github.com/lockbench/lockbench/internal/run/live"
+	"github.com/lockbench/lockbench/internal/run/sim"
 	"github.com/lockbench/lockbench/internal/suite"
-	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/results"
 	"github.com/lockbench/lockbench/workload"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockbench/lockbench/internal/suite"
-	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/report"
 	"github.com/lockbench/lockbench/results"
 	"github.com/lockbench/lockbench/workload"

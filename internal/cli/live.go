@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockbench/lockbench/internal/live"
-	"github.com/lockbench/lockbench/internal/live/node"
+	"github.com/lockbench/lockbench/internal/run/live"
+	"github.com/lockbench/lockbench/internal/run/live/node"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/strategies"
 	"github.com/lockbench/lockbench/workload"

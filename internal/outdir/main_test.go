@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/lockbench/lockbench/internal/testenv"
+	"github.com/lockbench/lockbench/internal/fixture/testenv"
 )
 
 func TestMain(m *testing.M) {

@@ -3,7 +3,7 @@ package suite
 import (
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
-	"github.com/lockbench/lockbench/internal/story"
+	"github.com/lockbench/lockbench/internal/judge/story"
 	"github.com/lockbench/lockbench/results"
 )
 

@@ -3,9 +3,9 @@ package suite_test
 import (
 	"testing"
 
-	"github.com/lockbench/lockbench/internal/engine"
-	"github.com/lockbench/lockbench/internal/flawed"
-	"github.com/lockbench/lockbench/internal/sim"
+	"github.com/lockbench/lockbench/internal/fixture/flawed"
+	"github.com/lockbench/lockbench/internal/run/engine"
+	"github.com/lockbench/lockbench/internal/run/sim"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/results"
 	"github.com/lockbench/lockbench/strategies"

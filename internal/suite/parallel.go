@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lockbench/lockbench/internal/engine"
+	"github.com/lockbench/lockbench/internal/run/engine"
 )
 
 // RunJobs keeps the engine busy with jobs 0 to count-1, begun in order. job may

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/lockbench/lockbench/internal/engine"
+	"github.com/lockbench/lockbench/internal/fixture/testenv"
+	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/internal/suite"
-	"github.com/lockbench/lockbench/internal/testenv"
 	"github.com/lockbench/lockbench/strategies"
 	"github.com/lockbench/lockbench/workload"
 )

@@ -12,10 +12,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lockbench/lockbench/checker"
-	"github.com/lockbench/lockbench/internal/engine"
+	"github.com/lockbench/lockbench/internal/fixture/testenv"
+	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/internal/suite/search"
-	"github.com/lockbench/lockbench/internal/testenv"
 	"github.com/lockbench/lockbench/results"
 	"github.com/lockbench/lockbench/strategies"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
-	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/report/internal/digest"
 	"github.com/lockbench/lockbench/results"
 )

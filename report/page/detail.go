@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	viewer "github.com/anishathalye/porcupine"
+
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/report/chart"
 	"github.com/lockbench/lockbench/report/internal/digest"
@@ -94,13 +96,26 @@ type porcupine struct{ Head, Tail string }
 func (p *porcupine) draw(w *checker.Window) template.JS {
 	const declaration = "const data = "
 	var page strings.Builder
-	if !quickToCheck(w) || w.Visualize(&page, html.EscapeString) != nil {
+	if !quickToCheck(w) || visualize(&page, w) != nil {
 		return ""
 	}
 	head, rest, _ := strings.Cut(page.String(), declaration)
 	data, tail, _ := strings.Cut(rest, "\n")
 	p.Head, p.Tail = head+declaration, "\n"+tail
 	return template.JS(data)
+}
+
+// visualize writes porcupine's interactive page for a window. The page puts the
+// descriptions of states into its HTML as they are, so they are escaped here.
+func visualize(page *strings.Builder, w *checker.Window) error {
+	model, operations, err := w.Porcupine()
+	if err != nil {
+		return err
+	}
+	describe := model.DescribeState
+	model.DescribeState = func(state any) string { return html.EscapeString(describe(state)) }
+	_, info := viewer.CheckOperationsVerbose(model, operations, 0)
+	return viewer.Visualize(model, info, page)
 }
 
 // quickToCheck keeps an edited window from sending porcupine on a search of

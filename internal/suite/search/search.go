@@ -14,8 +14,8 @@ import (
 	"slices"
 
 	"github.com/lockbench/lockbench/checker"
-	"github.com/lockbench/lockbench/internal/engine"
-	"github.com/lockbench/lockbench/internal/fault"
+	"github.com/lockbench/lockbench/internal/run/engine"
+	"github.com/lockbench/lockbench/internal/run/fault"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/results"
 	"github.com/lockbench/lockbench/strategies"

@@ -3,7 +3,7 @@ package search
 import (
 	"context"
 
-	"github.com/lockbench/lockbench/internal/engine"
+	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/workload"
 )
 

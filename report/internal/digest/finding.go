@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/lockbench/lockbench/checker"
-	"github.com/lockbench/lockbench/internal/words"
+	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/results"
 )
 

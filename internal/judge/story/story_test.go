@@ -1,0 +1,181 @@
+package story_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/lockbench/lockbench/checker"
+	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/judge/story"
+	"github.com/lockbench/lockbench/results"
+)
+
+const (
+	item = "sku-1"
+	s    = time.Second
+)
+
+// shop writes a history by hand.
+type shop struct{ history.History }
+
+func newShop(stock int64) *shop { return &shop{history.History{Stock: map[string]int64{item: stock}}} }
+
+func (h *shop) add(at time.Duration, worker string, e history.Event) {
+	e.T, e.Worker, e.Key = at, worker, item
+	h.Events = append(h.Events, e)
+}
+
+// buy is a request that arrives, gets a lock of 10 s, reads the stock and sells.
+func (h *shop) buy(worker string, arrives, enters, leaves time.Duration, read int64) {
+	h.add(arrives, worker, history.Event{Type: history.Invoke, Op: history.Deduct})
+	h.add(arrives, worker, history.Event{Type: history.Invoke, Op: history.Acquire})
+	h.add(enters, worker, history.Event{Type: history.OK, Op: history.Acquire, HasUntil: true, Until: enters + 10*s})
+	h.add(enters, worker, history.Event{Type: history.OK, Op: history.Read, Left: read})
+	h.add(leaves, worker, history.Event{Type: history.Invoke, Op: history.Release})
+	h.add(leaves, worker, history.Event{Type: history.OK, Op: history.Release})
+	h.add(leaves, worker, history.Event{Type: history.OK, Op: history.Deduct, Sold: true, Left: read - 1})
+}
+
+func (h *shop) freeze(worker string, at, length time.Duration) {
+	h.add(at, worker, history.Event{Type: history.Info, Op: history.Fault, Detail: &history.Detail{Name: "pause", For: length, Note: "froze"}})
+}
+
+func (h *shop) tell(t interface{ Fatal(...any) }) *results.Story {
+	h.Sort()
+	report, err := checker.Check(&h.History)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return story.Tell(&h.History, report)
+}
+
+func TestALostUpdateKeepsToItsTwoWorkers(t *testing.T) {
+	h := newShop(100)
+	for i := range int64(20) {
+		at := time.Duration(i) * s
+		h.buy("early", at, at, at+s/2, 100-i)
+	}
+	h.buy("slow", 30*s, 30*s, 45*s, 80)
+	h.freeze("slow", 31*s, 13*s)
+	h.buy("next", 32*s, 41*s, 42*s, 80)
+	h.buy("late", 60*s, 60*s, 61*s, 79)
+
+	want := results.Timeline{
+		From: 30 * s, To: 45 * s,
+		Lanes: []results.Lane{{
+			Worker: "slow",
+			Spans:  []results.Span{{From: 31 * s, To: 44 * s, State: results.Frozen}, {From: 30 * s, To: 45 * s, State: results.Holding}},
+			Steps:  []results.Step{{At: 30 * s, Text: "read 80"}, {At: 45 * s, Text: "wrote 79", Last: true}},
+		}, {
+			Worker: "next",
+			Spans:  []results.Span{{From: 32 * s, To: 41 * s, State: results.Waiting}, {From: 41 * s, To: 42 * s, State: results.Holding}},
+			Steps:  []results.Step{{At: 41 * s, Text: "read 80"}, {At: 42 * s, Text: "wrote 79", Last: true}},
+		}},
+		Owners: []results.Ownership{
+			{Worker: "slow", From: 30 * s, To: 40 * s, End: "expire"}, {Worker: "next", From: 41 * s, To: 42 * s, End: "delete", EndedBy: "next"},
+		},
+		Stock: []results.Level{{At: 30 * s, Left: 80}, {At: 42 * s, Left: 79}, {At: 45 * s, Left: 79, Again: true}},
+		Marks: []results.Mark{
+			{At: 31 * s, Who: "slow", Fault: "pause", Note: "froze"}, {At: 41 * s, Broke: checker.Exclusion}, {At: 45 * s, Broke: checker.Stock},
+		},
+	}
+	if diff := cmp.Diff(want, h.tell(t).Timeline); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestBothSalesOfAnItemAreTold(t *testing.T) {
+	// With no lock, the quick request lies wholly inside the slow one.
+	h := newShop(5)
+	h.buy("slow", 0, 0, 9*s, 5)
+	h.buy("quick", 2*s, 2*s, 3*s, 5)
+	h.Events = slices.DeleteFunc(h.Events, func(e history.Event) bool { return e.Op == history.Acquire || e.Op == history.Release })
+	var sellers []string
+	for _, line := range h.tell(t).Lines {
+		if line.Text == "sold item 5, leaving 4" {
+			sellers = append(sellers, line.Who)
+		}
+	}
+	if !slices.Equal(sellers, []string{"quick", "slow"}) {
+		t.Errorf("the story has item 5 sold by %q", sellers)
+	}
+}
+
+func TestAnAnswerThatIsOvertakenDoesNotRaiseTheStock(t *testing.T) {
+	h := newShop(5)
+	h.buy("overtaken", 0, 0, 3*s, 5)
+	h.buy("quick", 0, s, 2*s, 4)
+	h.Events = slices.DeleteFunc(h.Events, func(e history.Event) bool { return e.Op != history.Deduct })
+	if diff := cmp.Diff([]results.Level{{Left: 5}, {At: 2 * s, Left: 3}, {At: 3 * s, Left: 3}}, h.tell(t).Timeline.Stock); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestCaptionSaysWhatWasSurvived(t *testing.T) {
+	h := newShop(5)
+	h.buy("a", 0, 0, 6*s, 5)
+	h.freeze("a", s, 4*s)
+	h.buy("b", s, 7*s, 8*s, 4)
+	h.add(9*s, "", history.Event{Type: history.OK, Op: history.Audit, Left: 3})
+	if got, want := h.tell(t).Caption, "Nothing broke: a froze, and a kept the key until it released it."; got != want {
+		t.Errorf("the caption is %q, want %q", got, want)
+	}
+}
+
+func TestALongRunGivesAShortStory(t *testing.T) {
+	const sales = 3000
+	for _, broken := range []bool{false, true} {
+		h := newShop(sales + 1)
+		if broken {
+			h.buy("slow", 0, 0, (sales+2)*s, sales+1)
+		}
+		for i := range int64(sales) {
+			at := time.Duration(i+1) * s
+			h.buy("busy", at, at, at+s/2, sales+1-i)
+		}
+		told := h.tell(t)
+		if n := len(told.Timeline.Lanes[len(told.Timeline.Lanes)-1].Spans); n == 0 || n > 150 || len(told.Lines) > 45 || len(told.Timeline.Stock) > 300 {
+			t.Errorf("broken %v: the story has %d spans, %d lines and %d levels", broken, n, len(told.Lines), len(told.Timeline.Stock))
+		}
+	}
+}
+
+func TestAnyHistoryHasAStoryThatStaysInItsWindow(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		h := newShop(3)
+		step := func(name string) time.Duration { return time.Duration(rapid.IntRange(0, 12).Draw(t, name)) * s }
+		for worker := range rapid.IntRange(0, 8).Draw(t, "workers") {
+			name, now := fmt.Sprint("w", worker), time.Duration(0)
+			for range rapid.IntRange(1, 3).Draw(t, "requests") {
+				arrives := now + step("idle")
+				enters := arrives + step("wait")
+				now = enters + step("work")
+				h.buy(name, arrives, enters, now, rapid.Int64Range(1, 3).Draw(t, "read"))
+			}
+			h.Events = h.Events[:len(h.Events)-rapid.IntRange(0, 6).Draw(t, "unfinished")]
+			if rapid.Bool().Draw(t, "freezes") {
+				h.freeze(name, step("at"), rapid.SampledFrom([]time.Duration{0, 5 * s, history.UntilRelease}).Draw(t, "for"))
+			}
+			if rapid.Bool().Draw(t, "crashes") {
+				h.add(now, name, history.Event{Type: history.Info, Op: history.Crash})
+			}
+		}
+		told := h.tell(t)
+		if !strings.HasSuffix(told.Caption, ".") || told.Timeline.To <= told.Timeline.From {
+			t.Fatalf("the story is %+v", told)
+		}
+		for _, lane := range told.Timeline.Lanes {
+			for _, span := range lane.Spans {
+				if span.From < told.Timeline.From || span.To > told.Timeline.To || span.To <= span.From {
+					t.Fatalf("%+v lies outside %+v", span, told.Timeline)
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,224 @@
+// Package live is the engine of real things: Redis servers, a process for each
+// application server, SIGSTOP for a pause and SIGKILL for a crash.
+package live
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9/logging"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/lockbench/lockbench/checker"
+	"github.com/lockbench/lockbench/internal/run/engine"
+	"github.com/lockbench/lockbench/internal/run/live/app"
+	"github.com/lockbench/lockbench/internal/run/live/node"
+	"github.com/lockbench/lockbench/internal/run/live/proc"
+	"github.com/lockbench/lockbench/internal/text/words"
+	"github.com/lockbench/lockbench/strategies"
+	"github.com/lockbench/lockbench/workload"
+)
+
+// Options say how runs are made. The zero value needs only a Registry.
+type Options struct {
+	// Registry must be the one that this program gives to ServeIfChild.
+	Registry strategies.Registry
+	Adapters []Adapter
+	// Program is the Redis server to start. If it is empty, one is found on PATH.
+	Program string
+	// URLs are the user's own servers, to use in place of Program: the store, and
+	// then the lock nodes.
+	URLs []string
+	// TimeScale multiplies every duration of a scenario. Zero means one.
+	TimeScale float64
+	// Delay is added to every round trip to Redis.
+	Delay time.Duration
+	// Slots is the number of runs at once. Zero means Slots().
+	Slots int
+	// Args are given to this program when it is run again, and Env is added to its environment.
+	Args, Env []string
+}
+
+// Adapter is a lock in another language.
+type Adapter struct{ Name, Command string }
+
+// Strategy stands for the adapter in a selection. Its kind is known only once it has run.
+func (a Adapter) Strategy() strategies.Strategy {
+	return strategies.Strategy{
+		Name: a.Name, Summary: "A lock in another language", Kind: strategies.Fixed, Nodes: 1,
+		NewLocker: func(strategies.Config) strategies.Locker { panic("an adapter's lock runs only on the live engine") },
+	}
+}
+
+// ServeIfChild turns a program that the engine started into an application
+// server, and then never returns. Call it first in main or TestMain.
+func ServeIfChild(registry strategies.Registry) { app.ServeIfChild(registry) }
+
+// Engine implements engine.Engine.
+type Engine struct {
+	options Options
+	supply  *node.Supply
+	censor  *strings.Replacer
+	// prefix starts the prefix of every run.
+	prefix string
+	runs   atomic.Int64
+	// room has a unit for each slot.
+	room *semaphore.Weighted
+
+	mu     sync.Mutex
+	hellos map[string]app.Ready
+}
+
+// Open checks that the servers can be used.
+func Open(ctx context.Context, options Options) (*Engine, error) {
+	if !proc.Supported {
+		return nil, proc.ErrUnsupported
+	}
+	logging.Disable()
+	options.TimeScale, options.Slots = cmp.Or(options.TimeScale, 1), options.slots()
+	e := &Engine{
+		options: options, censor: node.Censor(options.URLs), room: semaphore.NewWeighted(int64(options.Slots)),
+		prefix: "lockbench:" + strings.ToLower(rand.Text()[:16]) + ":", hellos: map[string]app.Ready{},
+	}
+	var err error
+	if len(options.URLs) > 0 {
+		e.supply, err = node.Theirs(ctx, options.URLs, e.prefix)
+	} else if options.Program, err = node.FindProgram(options.Program); err == nil {
+		e.supply, err = node.Own(ctx, options.Program)
+	}
+	if err != nil {
+		return nil, e.censored(ctx, err)
+	}
+	return e, nil
+}
+
+func (o *Options) slots() int { return cmp.Or(o.Slots, Slots()) }
+
+// censored also keeps an interruption recognisable.
+func (e *Engine) censored(ctx context.Context, err error) error {
+	if text := e.censor.Replace(err.Error()); text != err.Error() {
+		err = errors.New(text)
+	}
+	return cmp.Or(ctx.Err(), err)
+}
+
+// Name implements engine.Engine.
+func (e *Engine) Name() string { return engine.Live }
+
+// Slots implements engine.Engine.
+func (e *Engine) Slots() int { return e.options.Slots }
+
+// Close implements engine.Engine. No Run may be under way or follow.
+func (e *Engine) Close() error {
+	e.supply.Close()
+	return nil
+}
+
+// Run implements engine.Engine.
+func (e *Engine) Run(ctx context.Context, job *engine.Job) (engine.Outcome, error) {
+	return e.RunFor(ctx, job, 0)
+}
+
+// attempts is how often a run is made while the machine stalls.
+const attempts = 3
+
+// RunFor is Run for a benchmark, if limit is above zero. The workload ends after
+// that long, and an adapter's traffic passes no proxy just to be counted.
+func (e *Engine) RunFor(ctx context.Context, job *engine.Job, limit time.Duration) (engine.Outcome, error) {
+	setup, adapter, err := e.setup(job)
+	if err != nil {
+		return engine.Outcome{}, err
+	}
+	if reason := e.unfit(setup); reason != "" {
+		return notApplicable(reason), nil
+	}
+	for attempt := 1; ; attempt++ {
+		setup.Prefix = e.prefix + strconv.FormatInt(e.runs.Add(1), 10) + ":"
+		r := newRun(e, job, setup, adapter, limit)
+		// The other runs may be the cause of a stall, so the last try has the engine to itself.
+		room := int64(max(1, e.options.Slots*(attempt-1)/(attempts-1)))
+		if err := e.room.Acquire(ctx, room); err != nil {
+			return engine.Outcome{}, err
+		}
+		outcome, err := r.make(ctx)
+		e.room.Release(room)
+		switch {
+		case err != nil || ctx.Err() != nil:
+			return engine.Outcome{}, e.censored(ctx, cmp.Or(err, ctx.Err()))
+		case !r.disturbed() || outcome.Failed || limit > 0 && len(outcome.Report.Broken()) == 0:
+			return outcome, nil
+		case attempt == attempts:
+			return distrust(outcome, r.stall), nil
+		}
+	}
+}
+
+// distrust withdraws a violation that a stall may have caused. A run that served
+// buyers and broke nothing stands, although the stall may have spoilt its faults.
+func distrust(outcome engine.Outcome, stall time.Duration) engine.Outcome {
+	const advice = "raise --time-scale, or use a quieter machine"
+	if len(outcome.Report.Broken()) == 0 && outcome.Report.Cost.Served > 0 {
+		outcome.Notes = append(outcome.Notes, "the machine or a server stalled, so a fault may have missed its moment: "+advice)
+		return outcome
+	}
+	outcome.Story, outcome.Report.Counts = nil, checker.Counts{}
+	outcome.Report.Findings = checker.Uniform(checker.Unknown, fmt.Sprintf(
+		"the machine or a server stalled in each of %d tries, last for %s, which alone can break a lock with these durations: %s",
+		attempts, words.Duration(stall), advice)).Findings
+	return outcome
+}
+
+func notApplicable(reason string) engine.Outcome {
+	return engine.Outcome{Report: checker.Uniform(checker.NotApplicable, reason)}
+}
+
+// setup also returns the strategy's command, if it is an adapter.
+func (e *Engine) setup(job *engine.Job) (setup *workload.Setup, adapter string, err error) {
+	scenario := job.Scenario.Scaled(e.options.TimeScale)
+	setup = &workload.Setup{
+		Scenario: &scenario, Seed: job.Seed, Items: scenario.Items(),
+		// Redis counts whole milliseconds, on a clock that NTP may slew by 0.05%.
+		Drift: 2*time.Millisecond + time.Duration(scenario.TTL)/1000,
+	}
+	i := slices.IndexFunc(e.options.Adapters, func(a Adapter) bool { return a.Name == job.Strategy })
+	if i < 0 {
+		setup.Strategy, err = e.options.Registry.Find(job.Strategy)
+		return setup, "", err
+	}
+	setup.Strategy = e.options.Adapters[i].Strategy()
+	setup.Strategy.Nodes = cmp.Or(int(scenario.Nodes), max(1, len(e.options.URLs)-1))
+	return setup, e.options.Adapters[i].Command, nil
+}
+
+// unfit says why a run cannot be made on the user's servers, if it cannot.
+func (e *Engine) unfit(setup *workload.Setup) string {
+	given, needed := len(e.options.URLs), setup.Scenario.LockNodes(setup.Strategy)
+	switch {
+	case given == 0 || needed == 0:
+	case given < needed:
+		return fmt.Sprintf("the strategy needs %s, and --redis gives %s", words.Count(needed, "lock node"), words.Count(given, "server"))
+	case replicaLag(setup.Scenario) != node.NoReplica:
+		return "a failover needs servers that lockbench starts: run it without --redis"
+	}
+	return ""
+}
+
+// replicaLag is the most that a failover of the scenario can lose.
+func replicaLag(scenario *workload.Scenario) time.Duration {
+	lag := node.NoReplica
+	for _, f := range scenario.Faults {
+		if f.Do == workload.Failover {
+			lag = max(lag, f.Lag.Longest(scenario))
+		}
+	}
+	return lag
+}

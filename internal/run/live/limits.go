@@ -1,0 +1,75 @@
+package live
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/lockbench/lockbench/internal/text/words"
+	"github.com/lockbench/lockbench/workload"
+)
+
+// The limits of a live run.
+const (
+	// MaxServers is the most processes that one run may ask for.
+	MaxServers = 100
+	// MinScaled is the shortest TTL or timeout that a time scale may leave. Below
+	// it, the ordinary delays of a scheduler would decide the verdicts.
+	MinScaled = 100 * time.Millisecond
+)
+
+// Check says why a scenario cannot be run with these options, if it cannot.
+func (o *Options) Check(s *workload.Scenario) error {
+	if s.Servers > MaxServers {
+		return fmt.Errorf("scenario %s has %s, and the live engine starts at most %d: lower servers, and raise workers",
+			s.Name, words.Count(s.Servers, "server"), MaxServers)
+	}
+	scale, shortest := cmp.Or(o.TimeScale, 1), time.Duration(min(s.TTL, s.Timeout))
+	if least := min(1, float64(MinScaled)/float64(shortest)); scale < least {
+		return fmt.Errorf("--time-scale %v would cut the ttl or timeout of scenario %s from %s to under %s, where scheduling decides the verdicts: use %v or more",
+			scale, s.Name, words.Duration(shortest), words.Duration(MinScaled), least)
+	}
+	return nil
+}
+
+// Slots is how many runs of the scenarios to make at once. Runs mostly sleep, so
+// it is several for each core, as long as their processes stay few.
+func Slots(scenarios ...workload.Scenario) int {
+	slots := min(3*runtime.GOMAXPROCS(0), 16)
+	for i := range scenarios {
+		slots = min(slots, max(1, MaxServers/int(scenarios[i].Servers)))
+	}
+	return slots
+}
+
+// Estimate is roughly how long it takes to make so many runs of each scenario.
+func (o *Options) Estimate(scenarios []workload.Scenario, runs float64) time.Duration {
+	var total, longest float64
+	for _, s := range scenarios {
+		one := estimate(s.Scaled(cmp.Or(o.TimeScale, 1))).Seconds()
+		total, longest = total+runs*one, max(longest, one)
+	}
+	return time.Duration(min(1e9, max(longest, total/float64(o.slots()))) * float64(time.Second))
+}
+
+// estimate assumes a lock that works: its holds follow one another, and each
+// fault holds all of them up.
+func estimate(s workload.Scenario) time.Duration {
+	const startUp, perRequest = 200 * time.Millisecond, time.Millisecond
+	total := time.Duration(s.Requests) * ((time.Duration(s.Work.Median)+perRequest)/time.Duration(min(s.Keys, s.Servers*s.Workers)) + time.Duration(s.Retry)/50)
+	if s.Rate > 0 {
+		total = max(total, time.Duration(float64(s.Requests)/float64(s.Rate)*float64(time.Second)))
+	}
+	for _, f := range s.Faults {
+		switch {
+		case f.Do == workload.Crash || f.Do == workload.LoseReply:
+			total += time.Duration(s.TTL)
+		case f.Repeats():
+			total += f.For.Longest(&s) / 2
+		default:
+			total += f.For.Longest(&s)
+		}
+	}
+	return startUp + total
+}

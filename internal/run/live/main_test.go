@@ -1,0 +1,138 @@
+package live_test
+
+import (
+	"context"
+	"log"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/lockbench/lockbench/checker"
+	"github.com/lockbench/lockbench/internal/cli"
+	"github.com/lockbench/lockbench/internal/fixture/livetest"
+	"github.com/lockbench/lockbench/internal/run/engine"
+	"github.com/lockbench/lockbench/internal/run/live"
+	"github.com/lockbench/lockbench/internal/run/sim"
+	"github.com/lockbench/lockbench/strategies"
+	"github.com/lockbench/lockbench/workload"
+)
+
+// asCommand makes the test binary behave as the lockbench command.
+const asCommand = "LOCKBENCH_TEST_AS_COMMAND"
+
+var panicking = strategies.Strategy{Name: "panicking", Kind: strategies.Fixed, Nodes: 1, NewLocker: func(strategies.Config) strategies.Locker {
+	return func(context.Context, strategies.Claim) (strategies.Lock, error) { panic("a bug in the lock") }
+}}
+
+var registry = append(strategies.Builtin(), panicking)
+
+func TestMain(m *testing.M) {
+	live.ServeIfChild(registry)
+	sim.ServeIfChild(registry)
+	if name := os.Getenv(asAdapter); name != "" {
+		log.Fatal(serveAdapter(name))
+	}
+	if os.Getenv(asCommand) != "" {
+		os.Exit(cli.Main(os.Stdout, os.Stderr, os.Args[1:], nil))
+	}
+	os.Exit(m.Run())
+}
+
+func newJob(t *testing.T, strategy, source string, settings ...string) *engine.Job {
+	t.Helper()
+	parsed := make([]workload.Setting, len(settings))
+	for i, text := range settings {
+		var err error
+		if parsed[i], err = workload.ParseSetting(text); err != nil {
+			t.Fatal(err)
+		}
+	}
+	scenario, err := workload.Load(source, parsed...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &engine.Job{Strategy: strategy, Scenario: scenario, Seed: 1, KeepHistory: true}
+}
+
+func scenarioFile(t *testing.T, yaml string) string {
+	path := t.TempDir() + "/scenario.yaml"
+	if err := os.WriteFile(path, []byte(yaml), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func open(t *testing.T, options live.Options) *live.Engine {
+	t.Helper()
+	options.Registry, options.Program = registry, livetest.Program(t)
+	eng, err := live.Open(t.Context(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = eng.Close() })
+	return eng
+}
+
+func stalled(outcome engine.Outcome) bool {
+	return strings.Contains(outcome.Report.Findings[checker.Stock].Reason+strings.Join(outcome.Notes, ""), "stalled")
+}
+
+// run makes a job at a fifth of its length, or more slowly on a machine that is too
+// busy for that, and checks its verdicts.
+func run(t *testing.T, options live.Options, job *engine.Job, want string) engine.Outcome {
+	t.Helper()
+	for options.TimeScale = 0.2; ; options.TimeScale *= 3 {
+		outcome, err := open(t, options).Run(t.Context(), job)
+		if err != nil {
+			t.Fatal(err)
+		} else if !stalled(outcome) || verdicts(outcome) == want || options.TimeScale > 1 {
+			wantVerdicts(t, outcome, want)
+			return outcome
+		}
+	}
+}
+
+// verdicts gives a character for each property: its initial if it broke, - if it
+// held, / if it does not apply, and ? if it is unknown.
+func verdicts(outcome engine.Outcome) (text string) {
+	for _, p := range checker.Properties {
+		text += map[checker.Verdict]string{
+			checker.Broken: strings.ToUpper(string(p[:1])), checker.Held: "-", checker.NotApplicable: "/", checker.Unknown: "?",
+		}[outcome.Report.Findings[p].Verdict]
+	}
+	return text
+}
+
+func wantVerdicts(t *testing.T, outcome engine.Outcome, want string) {
+	t.Helper()
+	if got := verdicts(outcome); got != want {
+		t.Errorf("the verdicts are %s, want %s", got, want)
+		for property, f := range outcome.Report.Findings {
+			if f.Witness != nil {
+				f.Reason = f.Witness.Sentence
+			}
+			t.Logf("%s: %s %s", property, f.Verdict, f.Reason)
+		}
+	}
+}
+
+// sleepers runs subtests that mostly sleep, more at once than t.Parallel would.
+type sleepers struct {
+	t     *testing.T
+	slots chan struct{}
+	all   sync.WaitGroup
+}
+
+func newSleepers(t *testing.T) *sleepers {
+	livetest.Program(t)
+	return &sleepers{t: t, slots: make(chan struct{}, 10)}
+}
+
+func (s *sleepers) run(name string, test func(*testing.T)) {
+	s.slots <- struct{}{}
+	s.all.Go(func() {
+		defer func() { <-s.slots }()
+		s.t.Run(name, test)
+	})
+}

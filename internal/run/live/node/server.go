@@ -1,0 +1,185 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/lockbench/lockbench/internal/run/live/proc"
+	"github.com/lockbench/lockbench/internal/text/tail"
+	"github.com/lockbench/lockbench/internal/text/words"
+)
+
+// ErrNoProgram says how to get a Redis server.
+var ErrNoProgram = errors.New(`the live engine needs redis-server or valkey-server, and neither is on PATH
+  install one:      apt install redis-server, dnf install valkey, or brew install redis
+  or name one:      --redis-server /path/to/redis-server
+  or use your own:  --redis redis://127.0.0.1:6379`)
+
+// FindProgram returns the path of the named server program, or of one on PATH if name is empty.
+func FindProgram(name string) (string, error) {
+	if name != "" {
+		return exec.LookPath(name)
+	}
+	for _, name := range []string{"redis-server", "valkey-server"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", ErrNoProgram
+}
+
+// Server is a Redis server: one that Start started, or one of the user's.
+type Server struct {
+	// URL may hold a password.
+	URL string
+	// Client is the harness's own, and passes no proxy.
+	Client *redis.Client
+	// group is nil for a server of the user's.
+	group *proc.Group
+}
+
+// patience is how long the harness waits for a server before it gives up.
+const patience = 20 * time.Second
+
+// Connect returns the server at a URL, without calling it.
+func Connect(url string) (*Server, error) {
+	options, err := ParseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	options.Protocol, options.DisableIdentity, options.ReadTimeout = 2, true, patience
+	options.MaxRetries, options.DialerRetries = -1, 1
+	return &Server{URL: url, Client: redis.NewClient(&options)}, nil
+}
+
+var errPortTaken = errors.New("its port was taken")
+
+// Start runs an empty server on a free loopback port. It writes no file, and dies
+// with this process. args are further arguments for it.
+func Start(ctx context.Context, program string, args ...string) (s *Server, err error) {
+	// Another process can take a free port before the server binds it.
+	for range 5 {
+		if s, err = startOnce(ctx, program, args); !errors.Is(err, errPortTaken) {
+			break
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot start %s: %w", program, err)
+	}
+	return s, nil
+}
+
+// Listen listens on a free loopback port.
+func Listen() (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:0") }
+
+func startOnce(ctx context.Context, program string, args []string) (*Server, error) {
+	listener, err := Listen()
+	if err != nil {
+		return nil, err
+	}
+	_ = listener.Close()
+	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	cmd := exec.Command(program, "--bind", "127.0.0.1", "--port", port, "--save", "",
+		"--dir", os.TempDir(), "--dbfilename", "lockbench-"+rand.Text()+".rdb",
+		"--repl-diskless-sync", "yes", "--repl-diskless-sync-delay", "0", "--repl-diskless-load", "swapdb", "--repl-timeout", "1000000")
+	cmd.Args = append(cmd.Args, args...)
+	log := new(tail.Buffer)
+	cmd.Stdout, cmd.Stderr = log, log
+	group, err := proc.Start(cmd)
+	if err != nil {
+		return nil, err
+	}
+	var s *Server
+	if err = awaitReady(ctx, group, log); err == nil {
+		s, err = Connect("redis://" + listener.Addr().String())
+	}
+	if err != nil {
+		group.Kill()
+		return nil, err
+	}
+	s.group = group
+	return s, nil
+}
+
+// awaitReady goes by the log, since an answer on the port could be a stranger's.
+func awaitReady(ctx context.Context, group *proc.Group, log *tail.Buffer) error {
+	return poll(ctx, "it did not get ready", func() (bool, error) {
+		select {
+		case <-group.Exited():
+			text := strings.TrimSpace(log.String())
+			if strings.Contains(text, "Address already in use") {
+				return false, errPortTaken
+			}
+			last := cmp.Or(text[strings.LastIndexByte(text, '\n')+1:], fmt.Sprint(group.Err()))
+			return false, fmt.Errorf("it exited (%s); lockbench needs Redis 6.2 or later, or Valkey", words.Clip(last, 200))
+		default:
+			return strings.Contains(log.String(), "Ready to accept connections"), nil
+		}
+	})
+}
+
+// poll calls check until it reports true or an error.
+func poll(ctx context.Context, failure string, check func() (bool, error)) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New(failure+" in "+words.Duration(patience)))
+	defer cancel()
+	for {
+		if done, err := check(); done || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(2 * time.Millisecond):
+		}
+	}
+}
+
+// Close kills the server if Start started it, and otherwise only hangs up.
+func (s *Server) Close() {
+	if s.group != nil {
+		s.group.Kill()
+	}
+	_ = s.Client.Close()
+}
+
+// Dial opens a connection, with TLS if the URL asks for it. It does not log in.
+func (s *Server) Dial(ctx context.Context) (net.Conn, error) {
+	options := s.Client.Options()
+	return options.Dialer(ctx, options.Network, options.Addr)
+}
+
+// Identify returns the server's name and version, such as "redis 7.0.15". It
+// uses HELLO, which every ACL user may call.
+func (s *Server) Identify(ctx context.Context) (string, error) {
+	hello := redis.NewMapStringInterfaceCmd(ctx, "hello", 2)
+	if err := s.Client.Process(ctx, hello); err != nil {
+		return "", err
+	}
+	fields := hello.Val()
+	if mode := fields["mode"]; mode != "standalone" {
+		return "", fmt.Errorf("it runs in %v mode, and lockbench needs a standalone server", mode)
+	}
+	return fmt.Sprint(fields["server"], " ", fields["version"]), nil
+}
+
+// KnowsOneOf reports whether the server has any of the commands.
+func (s *Server) KnowsOneOf(ctx context.Context, commands []string) (bool, error) {
+	for _, command := range commands {
+		info, err := s.Client.Do(ctx, "command", "info", command).Slice()
+		if err != nil || len(info) > 0 && info[0] != nil {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}

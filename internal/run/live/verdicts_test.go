@@ -1,0 +1,156 @@
+package live_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lockbench/lockbench/checker"
+	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/fixture/livetest"
+	"github.com/lockbench/lockbench/internal/run/engine"
+	"github.com/lockbench/lockbench/internal/run/live"
+	"github.com/lockbench/lockbench/internal/run/sim"
+	"github.com/lockbench/lockbench/workload"
+)
+
+type cell struct{ strategy, scenario, want string }
+
+// agree holds both engines to the verdicts that theory gives.
+func agree(t *testing.T, cells []cell) {
+	tests, simulator := newSleepers(t), sim.NewPool(sim.Program{})
+	defer simulator.Close()
+	defer tests.all.Wait()
+	for _, c := range cells {
+		tests.run(c.strategy+"/"+c.scenario, func(t *testing.T) {
+			// Long work keeps rivals overlapping even where processes start far apart.
+			settings := []string{"stock=12", "work=100ms"}
+			if c.scenario == "failover" {
+				// The key must still be on its way to the replica, by a margin that no tolerated stalls use up.
+				settings = append(settings, "ttl=30s", "timeout=1500ms")
+			} else if strings.HasSuffix(c.want, "P") {
+				// A stuck run lasts two bounds. This one still outlasts any lease.
+				settings = append(settings, "bound=12s")
+			}
+			job := newJob(t, c.strategy, c.scenario, settings...)
+			run(t, live.Options{}, job, c.want)
+			simulated, err := simulator.Run(t.Context(), job)
+			if got := verdicts(simulated); got != c.want || err != nil {
+				t.Errorf("the simulator gives %s, %v; want %s", got, err, c.want)
+			}
+		})
+	}
+}
+
+func TestCoreCellsAgreeWithTheSimulator(t *testing.T) {
+	var cells []cell
+	for strategy, row := range map[string]string{
+		"local":     "---- ELS- ELS- ELS- ELS-",
+		"setnx":     "---- ---- ---P ---- ----",
+		"set-nx-ex": "---- ---- ---- ELS- ELS-",
+		"token-lua": "---- ---- ---- E-S- E-S-",
+		"watchdog":  "---- ---- ---- ---- E-S-",
+		"redsync":   "---- ---- ---- E-S- E-S-",
+	} {
+		for i, want := range strings.Fields(row) {
+			cells = append(cells, cell{strategy, workload.Core[i], want})
+		}
+	}
+	agree(t, cells)
+}
+
+func TestWireAndNodeFaultsAgreeWithTheSimulator(t *testing.T) {
+	t.Parallel()
+	agree(t, []cell{
+		{"setnx-expire", "crash-on-acquire", "---P"}, // It dies before its second command.
+		{"token-lua", "crash-on-acquire", "----"},
+		{"setnx", "lost-reply", "---P"},             // The resend meets its own key, which never expires.
+		{"set-nx-ex", "lost-release-reply", "ELS-"}, // The resent DEL frees the next holder's lock.
+		{"token-get-del", "release-race", "ELS-"},
+		{"token-lua", "release-race", "----"},
+		{"watchdog", "partition", "E-S-"},
+		{"token-lua", "failover", "ELS-"},
+		{"token-lua", "restart", "ELS-"},
+		{"token-lua", "clock-jump", "ELS-"},
+		{"fenced", "eviction", "EL--"},
+		{"redisson", "cancel", "----"},
+		{"atomic", "failover", "////"},
+	})
+}
+
+// A lost release, sale or crash would convict these locks, and so would clocks that disagree.
+func TestSIGKILLLosesNoEvent(t *testing.T) {
+	t.Parallel()
+	path := scenarioFile(t, `
+workers: 2
+work: 0s
+stock: 100
+ttl: 2s
+faults:
+  - {do: crash, step: before-release, nth: 5, restart: 0s}
+  - {do: crash, step: release, when: executed, nth: 10, restart: 0s}
+  - {do: crash, step: write, when: executed, nth: 15, restart: 0s}
+  - {do: crash, every: 200ms, times: 4, restart: 0s}
+`)
+	for _, strategy := range []string{"token-lua", "redisson"} {
+		outcome := run(t, live.Options{}, newJob(t, strategy, path), "----")
+		if !slices.ContainsFunc(outcome.History.Events, func(e history.Event) bool { return e.Op == history.Crash }) {
+			t.Errorf("%s: nothing crashed", strategy)
+		}
+	}
+}
+
+func TestTokenNativeNeedsItsCommand(t *testing.T) {
+	known := livetest.Start(t).Client.Do(t.Context(), "command", "info", "delex", "delifeq").Val().([]any)
+	want := "----"
+	if known[0] == nil && known[1] == nil {
+		want = "////"
+	}
+	run(t, live.Options{}, newJob(t, "token-native", "calm", "stock=5"), want)
+}
+
+func TestAPanicCostsOneRunAndIsQuoted(t *testing.T) {
+	outcome := run(t, live.Options{}, newJob(t, "panicking", "calm"), "????")
+	if reason := outcome.Report.Findings[checker.Stock].Reason; !outcome.Failed || !strings.Contains(reason, "panic: a bug in the lock") {
+		t.Errorf("failed is %v, with the reason %q", outcome.Failed, reason)
+	}
+}
+
+func TestRunForEndsAnEndlessWorkloadAndDelaysEachRoundTrip(t *testing.T) {
+	const delay = 20 * time.Millisecond
+	job := newJob(t, "token-lua", "single-server", "workers=1", "work=0s", "stock=1000000")
+	outcome, err := open(t, live.Options{Delay: delay}).RunFor(t.Context(), job, time.Second)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantVerdicts(t, outcome, "----")
+	// SET NX, GET, SET and the release, and one more to load its script.
+	cost := outcome.Report.Cost
+	if cost.RoundTrips < 4*cost.Sales+1 || cost.RoundTrips > 4*cost.Requests()+1 || cost.Elapsed < time.Duration(cost.RoundTrips)*delay {
+		t.Errorf("%d sales took %d round trips and %v", cost.Sales, cost.RoundTrips, cost.Elapsed)
+	}
+}
+
+func TestAViolationBesideAStallIsWithdrawn(t *testing.T) {
+	t.Parallel()
+	server := livetest.Start(t)
+	eng := open(t, live.Options{URLs: []string{server.URL}, TimeScale: 0.1})
+	done := make(chan engine.Outcome)
+	go func() {
+		outcome, _ := eng.Run(t.Context(), newJob(t, "none", "calm", "stock=24", "work=2s"))
+		done <- outcome
+	}()
+	for {
+		select {
+		case outcome := <-done:
+			if wantVerdicts(t, outcome, "????"); !stalled(outcome) {
+				t.Errorf("the reason is %q", outcome.Report.Findings[checker.Stock].Reason)
+			}
+			return
+		case <-time.After(200 * time.Millisecond):
+			// This is twice the tolerance, and a quarter of the client's timeout.
+			server.Client.ClientPause(t.Context(), 110*time.Millisecond)
+		}
+	}
+}

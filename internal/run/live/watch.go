@@ -1,0 +1,78 @@
+package live
+
+import (
+	"time"
+
+	"github.com/lockbench/lockbench/internal/run/live/node"
+	"github.com/lockbench/lockbench/internal/run/live/proc"
+	"github.com/lockbench/lockbench/workload"
+)
+
+// A busy machine is a fault that no scenario asked for. A holder that is starved
+// for long enough outlives its lease, and a client whose server is starved times
+// out and resends. So the harness, each application server and each Redis server
+// are watched for stalls, and a violation beside a long one proves nothing.
+
+// tolerance is the longest stall that cannot explain a violation. The built-in
+// scenarios leave a correct lock a fifth of its TTL to spare, and one hold can
+// meet several stalls.
+func (r *run) tolerance() time.Duration {
+	s := r.setup.Scenario
+	return max(10*time.Millisecond, time.Duration(min(s.TTL/20, s.Timeout/4)))
+}
+
+// pulse is the time between two signs of life.
+func (r *run) pulse() time.Duration { return min(r.tolerance()/4, 100*time.Millisecond) }
+
+func (r *run) disturbed() bool { return r.stall > r.tolerance() }
+
+// watch returns when the run is over. Its turns also keep the journals from filling.
+func (r *run) watch() {
+	for id, n := range r.nodes {
+		r.tasks.Go(func() { r.ping(workload.NodeID(id), n) })
+	}
+	interval, last := min(r.pulse(), 25*time.Millisecond), r.origin
+	for r.sleep(interval) {
+		r.turnAfter(r.keepUp, func() {
+			now := r.origin + r.now
+			r.stall, last = max(r.stall, now-last-interval), now
+			for _, l := range r.servers {
+				if beat := l.journal.LastBeat(); l.begun && beat != 0 && !l.dead && !l.paused {
+					r.stall = max(r.stall, now-max(beat, l.resumes)-r.pulse())
+				}
+			}
+			r.checkSize()
+		})
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// A stall may have lasted until the turn that ended the run.
+	r.stall = max(r.stall, r.origin+r.now-last-interval)
+}
+
+func (r *run) ping(id workload.NodeID, n *node.Node) {
+	for r.sleep(r.pulse()) {
+		start := proc.Now() // A slow restart or failover counts too.
+		err := n.Use(func(s *node.Server) error {
+			// Unlike PING, this is sure to be allowed to a restricted user.
+			return s.Client.Del(r.ctx, r.setup.Prefix+"ping").Err()
+		})
+		took := proc.Now() - start
+		if err != nil {
+			r.turn(func() { r.abort("the Redis server of %s failed: %v", id, err) })
+		}
+		r.mu.Lock()
+		r.stall = max(r.stall, took)
+		r.mu.Unlock()
+	}
+}
+
+// sleep reports whether the run is still going.
+func (r *run) sleep(d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-r.ctx.Done():
+		return false
+	}
+}
