@@ -114,7 +114,7 @@ func (l *ledger) enter(i index) error {
 		} else {
 			l.faults = append(l.faults, i)
 		}
-	case history.Read, history.Command, history.Key:
+	case history.Read, history.Command, history.Key, history.Stall, history.Link:
 	}
 	return nil
 }

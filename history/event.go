@@ -22,6 +22,9 @@ type History struct {
 	Stock map[string]int64
 	// Simulated says that the times are virtual.
 	Simulated bool
+	// TTL is the lease that the lock was asked for, and Handoff is how long a buyer
+	// may go on waiting for a lock that is free. Each is zero if it is not known.
+	TTL, Handoff time.Duration
 	// Events are in the order in which they happened.
 	Events []Event
 }
@@ -96,6 +99,9 @@ type Detail struct {
 	// Absent, on a fault that did not fire, says that the strategy has nothing
 	// for it to strike.
 	Absent bool
+	// ByChance, on a fault that did not fire, says that the scenario leaves all of
+	// its faults to chance and that none fired in this run. Another seed may fire one.
+	ByChance bool
 }
 
 // Info returns the event's details, which are all zero if it has none.
@@ -148,10 +154,13 @@ const (
 	Key                   // a lock's key changed in Redis
 	Fault                 // a fault fired (Info) or never did (Fail)
 	Abort                 // the harness could not finish the run
+	Stall                 // buyers waited for the whole bound after the last fault, and none was served
+	Link                  // what faults did to a server's connection to a node
 )
 
 var opNames = []string{
 	"deduct", "acquire", "renew", "release", "crash", "audit", "probe", "read", "command", "key", "fault", "abort",
+	"stall", "link",
 }
 
 func (o Op) String() string { return nameOf(opNames, uint8(o)) }
@@ -173,8 +182,28 @@ const (
 	KeyRestore = "restore" // by a replica that had not yet seen it deleted
 )
 
-// ProbeWorker is the worker that makes the newcomer's requests.
+// The Detail.Name of a Link event.
+const (
+	// LinkHeld says that a fault held up the connection's traffic for the
+	// Detail.For that ends with the event.
+	LinkHeld = "held"
+	// LinkUnsure says that an acquire or a renewal may have left a key on the node
+	// without the client knowing. Any such key was written by the time of the event.
+	LinkUnsure = "unsure"
+	// LinkDeaf says that a fault broke a connection on which the server was
+	// listening for releases, so that it may have missed one.
+	LinkDeaf = "deaf"
+)
+
+// ProbeWorker is the newcomer: a fresh server that tries to be served once the
+// faults have healed. Each surviving server then does the same with its own
+// locker, as a worker such as "s2.probe".
 const ProbeWorker = "probe"
+
+// IsProbe reports whether a worker makes probes. Any other worker serves buyers.
+func IsProbe(worker string) bool {
+	return worker == ProbeWorker || strings.HasSuffix(worker, "."+ProbeWorker)
+}
 
 // LineError is a mistake at a line of a history file.
 type LineError struct {
