@@ -94,6 +94,8 @@ type Detail struct {
 	Step string
 	// For is how long a fault or a piece of work lasts.
 	For time.Duration
+	// Effect, on a fault that fired, says what it does to a lock.
+	Effect Effect
 	// Note is a phrase for people: what a fault did, or why a call failed.
 	Note string
 	// Absent, on a fault that did not fire, says that the strategy has nothing
@@ -180,6 +182,21 @@ const (
 	KeyExpire  = "expire"
 	KeyLost    = "lost"    // to a fault on its node
 	KeyRestore = "restore" // by a replica that had not yet seen it deleted
+)
+
+// Effect is what a fault does to a lock. The checker goes by it, and not by the
+// fault's name, so a new fault needs no new rule there.
+type Effect string
+
+// The effects. Those that last do so for the event's Detail.For.
+const (
+	Slows   Effect = "slows"   // a worker takes longer, while the rest of its server runs
+	Cancels Effect = "cancels" // a request is cancelled
+	Stops   Effect = "stops"   // a whole server stands still
+	Kills   Effect = "kills"   // a server dies
+	Delays  Effect = "delays"  // traffic arrives late, by at most the fault's length
+	Fails   Effect = "fails"   // commands fail, or get no answer
+	Forgets Effect = "forgets" // a lock node loses keys before their time
 )
 
 // The Detail.Name of a Link event.
