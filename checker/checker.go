@@ -18,6 +18,7 @@ const (
 	Lease     Property = "lease"     // no two holds' promises overlap
 	Stock     Property = "stock"     // the answers are those of one correct counter
 	Progress  Property = "progress"  // a newcomer is served once the faults have healed
+	Handoff   Property = "handoff"   // no buyer goes on waiting for a lock that should be free
 )
 
 // Properties lists the properties in the order in which they are shown.
@@ -50,6 +51,9 @@ type Finding struct {
 	Verdict Verdict
 	// Reason explains Unknown and NotApplicable.
 	Reason string
+	// Untested, on Unknown, says that the scenario leaves its faults to chance and
+	// that none fired in this run. Another seed may give a verdict.
+	Untested bool
 	// Witness proves Broken.
 	Witness *Witness
 }
@@ -152,6 +156,7 @@ func (l *ledger) doubt() *Finding {
 			return new(notApplicable(detail.Note))
 		} else if doubt == nil {
 			doubt = new(unknown("a fault never fired: " + detail.Name + " " + detail.Note))
+			doubt.Untested = detail.ByChance
 		}
 	}
 	return doubt

@@ -110,7 +110,7 @@ func TestWriteThenDecodeGivesTheEventsInStableOrder(t *testing.T) {
 		e := history.Event{
 			T:      time.Duration(rapid.Int64Range(-3, 3).Draw(t, "t")),
 			Worker: name.Draw(t, "worker"), Key: name.Draw(t, "key"), Hold: rapid.Int64Range(0, 9).Draw(t, "hold"),
-			Type: history.Type(rapid.IntRange(1, 4).Draw(t, "type")), Op: history.Op(rapid.IntRange(1, int(history.Abort)).Draw(t, "op")),
+			Type: history.Type(rapid.IntRange(1, 4).Draw(t, "type")), Op: history.Op(rapid.IntRange(1, int(history.Link)).Draw(t, "op")),
 		}
 		if e.Op == history.Acquire || e.Op == history.Renew {
 			e.HasUntil, e.Until = true, rapid.SampledFrom([]time.Duration{-1, 0, 1<<62 - 1, history.UntilRelease}).Draw(t, "until")
@@ -119,12 +119,17 @@ func TestWriteThenDecodeGivesTheEventsInStableOrder(t *testing.T) {
 			e.Left = rapid.Int64Range(-1<<61, 1<<61).Draw(t, "left")
 		}
 		if e.Op == history.Fault {
-			e.Detail = &history.Detail{Name: name.Draw(t, "name"), Note: rapid.String().Draw(t, "note"), For: 5, Absent: rapid.Bool().Draw(t, "absent")}
+			e.Detail = &history.Detail{
+				Name: name.Draw(t, "name"), Note: rapid.String().Draw(t, "note"), For: 5,
+				Effect: rapid.SampledFrom([]history.Effect{"", history.Stops, history.Forgets}).Draw(t, "effect"),
+				Absent: rapid.Bool().Draw(t, "absent"), ByChance: rapid.Bool().Draw(t, "by chance"),
+			}
 		}
 		return e
 	}))
 	rapid.Check(t, func(t *rapid.T) {
 		want := &history.History{Stock: rapid.MapOf(name, rapid.Int64Range(0, 99)).Draw(t, "stock"), Events: events.Draw(t, "events")}
+		want.TTL, want.Handoff = time.Duration(rapid.IntRange(0, 9).Draw(t, "ttl")), time.Duration(rapid.IntRange(0, 9).Draw(t, "handoff"))
 		var file bytes.Buffer
 		if err := want.Write(&file); err != nil || !strings.HasPrefix(file.String(), history.Signature) {
 			t.Fatalf("wrote %q, %v", file.String(), err)

@@ -103,6 +103,10 @@ func (p *parser) header(line []byte) (*History, error) {
 			version, err = whole(value)
 		case "simulated":
 			h.Simulated, err = truth(value)
+		case "ttl":
+			h.TTL, err = length(value)
+		case "handoff":
+			h.Handoff, err = length(value)
 		case "stock":
 			stock = value.Clone()
 		}
@@ -201,6 +205,12 @@ func (p *parser) detail(name []byte, value jsontext.Value, d *Detail) (err error
 		d.For, err = nanoseconds(value)
 	case "absent":
 		d.Absent, err = truth(value)
+	case "by_chance":
+		d.ByChance, err = truth(value)
+	case "effect":
+		var effect string
+		effect, err = p.label(value)
+		d.Effect = Effect(effect)
 	}
 	return err
 }

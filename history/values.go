@@ -79,6 +79,15 @@ func nanoseconds(value jsontext.Value) (time.Duration, error) {
 	return time.Duration(n), nil
 }
 
+// length reads a duration, which unlike a moment cannot be negative.
+func length(value jsontext.Value) (time.Duration, error) {
+	d, err := nanoseconds(value)
+	if d < 0 {
+		return 0, wrongValue("zero or more nanoseconds", value)
+	}
+	return d, err
+}
+
 func truth(value jsontext.Value) (bool, error) {
 	if kind := value.Kind(); kind != 't' && kind != 'f' {
 		return false, wrongValue("true or false", value)

@@ -20,7 +20,9 @@ func (h *History) Write(w io.Writer) error {
 		Version   int              `json:"version"`
 		Stock     map[string]int64 `json:"stock,omitempty"`
 		Simulated bool             `json:"simulated,omitempty"`
-	}{Format, Version, h.Stock, h.Simulated}
+		TTL       int64            `json:"ttl,omitempty"`
+		Handoff   int64            `json:"handoff,omitempty"`
+	}{Format, Version, h.Stock, h.Simulated, int64(h.TTL), int64(h.Handoff)}
 	if err := json.NewEncoder(out).Encode(header); err != nil {
 		return err
 	}
@@ -64,9 +66,13 @@ func appendEvent(b []byte, e *Event) []byte {
 		if d.For != 0 {
 			b = appendNumber(b, "for", int64(d.For))
 		}
+		b = appendText(b, "effect", string(d.Effect))
 		b = appendText(b, "note", d.Note)
 		if d.Absent {
 			b = append(appendName(b, "absent"), "true"...)
+		}
+		if d.ByChance {
+			b = append(appendName(b, "by_chance"), "true"...)
 		}
 	}
 	return append(b, "}\n"...)
