@@ -112,6 +112,6 @@ func TestAnEditedWindowCannotHangThePage(t *testing.T) {
 	}
 	window.Operations = append(window.Operations, checker.Operation{Worker: "x", Action: "unlock", Call: 3, Return: 4})
 	r := aReplay()
-	r.Cells[0].Properties.Exclusion.Witness.Window = window
+	r.Cells[0].Properties.Of(checker.Exclusion).Witness.Window = window
 	renderAll(t, r)
 }

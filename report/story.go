@@ -52,7 +52,7 @@ func (t *text) cell(c *results.Cell) {
 	}
 	if c.Requests() > 0 {
 		t.blank()
-		if c.Properties.Stock.Verdict != checker.NotApplicable {
+		if c.Properties.Of(checker.Stock).Verdict != checker.NotApplicable {
 			t.line("oversold %d, lost updates %d, vanished %d", c.Oversold, c.LostUpdates, c.Vanished)
 		}
 		t.paragraph("", digest.Cost(c))

@@ -116,7 +116,7 @@ func (t *text) example(r *results.Results) {
 
 func interest(c *results.Cell, sound map[string]bool) int {
 	score := 0
-	if c.Properties.Stock.Verdict == checker.Broken {
+	if c.Properties.Of(checker.Stock).Verdict == checker.Broken {
 		score += 4
 	}
 	if sound[c.Strategy] {

@@ -33,17 +33,13 @@ type Cell struct {
 	Search *Search `json:"search,omitempty"`
 }
 
-// Properties holds a cell's four verdicts.
-type Properties struct {
-	Exclusion Property `json:"exclusion"`
-	Lease     Property `json:"lease"`
-	Stock     Property `json:"stock"`
-	Progress  Property `json:"progress"`
-}
+// Properties holds a cell's verdicts by name. It lacks any property that the
+// lockbench which made the results did not know.
+type Properties map[checker.Property]*Property
 
-// Of returns one of the four.
-func (p *Properties) Of(property checker.Property) *Property {
-	return [...]*Property{&p.Exclusion, &p.Lease, &p.Stock, &p.Progress}[slices.Index(checker.Properties, property)]
+// Of returns the verdict on a property. One that p lacks is n/a.
+func (p Properties) Of(property checker.Property) *Property {
+	return cmp.Or(p[property], &Property{Verdict: checker.NotApplicable, Reason: "not checked"})
 }
 
 // Property is the verdict of a cell's runs: broken if any broke, otherwise
@@ -66,13 +62,13 @@ func rank(v checker.Verdict) int { return slices.Index(severity, v) }
 
 // FromRun returns a cell of one run, which has yet to be named.
 func FromRun(report checker.Report, seed int64) Cell {
-	c := Cell{Runs: 1, Counts: report.Counts, Cost: report.Cost, TurnedAwaySquares: report.Cost.TurnedAway * report.Cost.TurnedAway}
+	c := Cell{Runs: 1, Properties: Properties{}, Counts: report.Counts, Cost: report.Cost, TurnedAwaySquares: report.Cost.TurnedAway * report.Cost.TurnedAway}
 	if c.Oversold > 0 {
 		c.OversoldRuns = 1
 	}
 	for property, finding := range report.Findings {
-		p := c.Properties.Of(property)
-		*p = Property{Verdict: finding.Verdict, Seed: seed, Reason: finding.Reason, Witness: finding.Witness}
+		p := &Property{Verdict: finding.Verdict, Seed: seed, Reason: finding.Reason, Witness: finding.Witness}
+		c.Properties[property] = p
 		if p.Verdict == checker.Broken {
 			p.BrokenRuns = 1
 		}
@@ -92,20 +88,38 @@ func (c *Cell) Add(more *Cell) {
 	}
 	c.Cost.Add(more.Cost)
 	c.TurnedAwaySquares += more.TurnedAwaySquares
-	for _, property := range checker.Properties {
-		p, other := c.Properties.Of(property), more.Properties.Of(property)
-		broken := p.BrokenRuns + other.BrokenRuns
-		if cmp.Or(rank(p.Verdict)-rank(other.Verdict), cmp.Compare(other.Seed, p.Seed), cmp.Compare(other.Reason, p.Reason)) < 0 {
-			*p = *other
-		}
-		p.BrokenRuns = broken
-	}
+	c.Properties = c.Properties.plus(more.Properties)
 	if len(more.Notes) > 0 {
 		c.Notes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Notes, more.Notes))))
 	}
 	if more.Story != nil && (c.Story == nil || more.Story.Seed < c.Story.Seed) {
 		c.Story = more.Story
 	}
+}
+
+// plus joins the verdicts of two sets of runs. It changes neither, since copies of a cell share them.
+func (p Properties) plus(more Properties) Properties {
+	sum := Properties{}
+	for _, property := range checker.Properties {
+		for _, next := range []*Property{p[property], more[property]} {
+			if next != nil {
+				sum[property] = next.plus(sum[property])
+			}
+		}
+	}
+	return sum
+}
+
+func (p Property) plus(other *Property) *Property {
+	if other == nil {
+		return &p
+	}
+	broken := p.BrokenRuns + other.BrokenRuns
+	if cmp.Or(rank(p.Verdict)-rank(other.Verdict), cmp.Compare(other.Seed, p.Seed), cmp.Compare(other.Reason, p.Reason)) < 0 {
+		p = *other
+	}
+	p.BrokenRuns = broken
+	return &p
 }
 
 // With lists the properties that have a verdict.

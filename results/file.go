@@ -136,6 +136,8 @@ func (c *Cell) validate(inShard bool) error {
 		return nil
 	} else if c.Runs < 1 {
 		return errors.New("it has no runs")
+	} else if !slices.ContainsFunc(checker.Properties, func(p checker.Property) bool { return c.Properties[p] != nil }) {
+		return errors.New("it has no verdicts")
 	}
 	for _, property := range checker.Properties {
 		if p := c.Properties.Of(property); rank(p.Verdict) < 0 {

@@ -102,7 +102,7 @@ func (r *Results) Failures() []Failure {
 }
 
 func (c *Cell) failure(format string, args ...any) Failure {
-	return Failure{Cell: c.Label(), Problem: fmt.Sprintf(format, args...), Replay: c.Properties.Stock.Replay}
+	return Failure{Cell: c.Label(), Problem: fmt.Sprintf(format, args...), Replay: c.Properties.Of(checker.Stock).Replay}
 }
 
 func (c *Cell) violation(property checker.Property) Failure {
@@ -124,7 +124,8 @@ func (d *Demands) compare(r *Results, now, before *Cell) []Failure {
 	}
 	var failures []Failure
 	for _, property := range checker.Properties {
-		if was, is := before.Properties.Of(property), now.Properties.Of(property); was.Verdict != is.Verdict {
+		// A baseline says nothing of a property that did not exist when it was made.
+		if was, is := before.Properties[property], now.Properties.Of(property); was != nil && was.Verdict != is.Verdict {
 			failure := now.failure("%s was %s and is now %s", property, was.Verdict, is.Verdict)
 			if failure.Replay = is.Replay; is.Witness != nil {
 				failure.Problem += ": " + is.Witness.Sentence

@@ -10,6 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/lockbench/lockbench/checker"
 )
 
 // Axis is a field that was varied, with its values.
@@ -59,7 +61,7 @@ type Rate struct{ Share, Low, High float64 }
 
 // StockBrokenRate is the share of runs that broke the stock.
 func (c *Cell) StockBrokenRate() Rate {
-	return wilson(float64(c.Properties.Stock.BrokenRuns), float64(c.Runs))
+	return wilson(float64(c.Properties.Of(checker.Stock).BrokenRuns), float64(c.Runs))
 }
 
 // OversoldRate is the share of runs that sold more than the stock.

@@ -23,7 +23,7 @@ func TestStockBrokenRateIsWilsons(t *testing.T) {
 		{50, 100, results.Rate{Share: 0.5, Low: 0.4038, High: 0.5962}},
 		{0, 0, results.Rate{High: 1}},
 	} {
-		c := results.Cell{Runs: test.runs, Properties: results.Properties{Stock: results.Property{BrokenRuns: test.broken}}}
+		c := results.Cell{Runs: test.runs, Properties: results.Properties{checker.Stock: {BrokenRuns: test.broken}}}
 		if diff := cmp.Diff(test.want, c.StockBrokenRate(), fourPlaces); diff != "" {
 			t.Errorf("%d of %d (-want +got):\n%s", test.broken, test.runs, diff)
 		}

@@ -23,7 +23,7 @@ func (g *gate) register(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&g.require, "require", nil, "`properties` that must hold in every cell: "+words.List("or", checker.Properties...))
 	cmd.Flags().StringVar(&g.baselineFile, "baseline", "", "earlier results, in a `file`, that these must match")
 	cmd.Flags().Float64Var(&g.demands.Tolerance, "tolerance", results.DefaultTolerance, "the `share` by which a cost may exceed the baseline's")
-	complete(cmd, "require", []string{"exclusion", "lease", "stock", "progress"})
+	complete(cmd, "require", checker.Properties)
 	_ = cmd.MarkFlagFilename("baseline", "json")
 }
 

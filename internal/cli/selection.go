@@ -46,9 +46,13 @@ func (s *selection) registerScenario(cmd *cobra.Command, defaults []string) {
 	_ = cmd.RegisterFlagCompletionFunc("scenario", cobra.FixedCompletions(append(slices.Clone(workload.Builtin), "all"), cobra.ShellCompDirectiveDefault))
 }
 
-func complete(cmd *cobra.Command, flag string, choices []string) {
+func complete[S ~string](cmd *cobra.Command, flag string, choices []S) {
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
 	// The only error is an unknown flag, which the completion test would show.
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // expand replaces "all", and drops blanks and repeats.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/fixture/testenv"
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/internal/suite"
@@ -61,12 +62,12 @@ func TestChaosReplays(t *testing.T) {
 func TestStoreGuardsKeepTheStockInChaos(t *testing.T) {
 	sources := []string{"chaos", "../../examples/scenarios/store-chaos.yaml"}
 	for _, c := range run(t, matrix(t, []string{"fenced", "optimistic", "atomic"}, sources, testenv.Seeds(10_000, 100, 5))).Cells {
-		if stock, progress := c.Properties.Stock, c.Properties.Progress; stock.Verdict != "held" || progress.Verdict != "held" {
+		if stock, progress := c.Properties.Of(checker.Stock), c.Properties.Of(checker.Progress); stock.Verdict != "held" || progress.Verdict != "held" {
 			t.Errorf("%s: stock %+v, progress %+v", c.Label(), stock, progress)
 		}
 	}
 	// The same faults must be able to do harm, or the above would prove nothing.
-	if c := runCell(t, "token-lua", sources[1], 5); c.Properties.Stock.Verdict != "broken" {
+	if c := runCell(t, "token-lua", sources[1], 5); c.Properties.Of(checker.Stock).Verdict != "broken" {
 		t.Errorf("token-lua kept the stock under %s", sources[1])
 	}
 }

@@ -21,7 +21,7 @@ func TestUnrulyLocksAreExplainedAndOtherCellsFinish(t *testing.T) {
 	for _, c := range run(t, matrix(t, names, []string{"calm"}, 1, "stock=10")).Cells {
 		pattern, verdict, text := noted[c.Strategy], checker.Held, strings.Join(c.Notes, "\n")
 		if unknown[c.Strategy] != "" {
-			pattern, verdict, text = unknown[c.Strategy], checker.Unknown, c.Properties.Stock.Reason
+			pattern, verdict, text = unknown[c.Strategy], checker.Unknown, c.Properties.Of(checker.Stock).Reason
 		}
 		if len(c.With(verdict)) != len(checker.Properties) || !regexp.MustCompile(pattern).MatchString(text) {
 			t.Errorf("%s: verdicts %+v and message %q, want all %s and %q", c.Strategy, c.Properties, text, verdict, pattern)

@@ -86,7 +86,9 @@ var wrongKey = key{"got the stock wrong here", func(s *sheet.Sheet, b sheet.Box)
 	s.Hatch(b, axisPen)
 }}
 
-func stockWrong(c *results.Cell) bool { return c.Properties.Stock.Verdict == checker.Broken }
+func stockWrong(c *results.Cell) bool {
+	return c.Properties.Of(checker.Stock).Verdict == checker.Broken
+}
 
 // roundTrips compares what a sale costs in the plainest situation. It returns
 // nothing if no round trips were counted.

@@ -142,7 +142,7 @@ func TestMeasuresRealServers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if c := r.Cells[0]; c.Properties.Stock.Verdict != checker.Broken || c.LostUpdates == 0 || c.Bench.RoundTripsPerSale.Median != 2 {
+	if c := r.Cells[0]; c.Properties.Of(checker.Stock).Verdict != checker.Broken || c.LostUpdates == 0 || c.Bench.RoundTripsPerSale.Median != 2 {
 		t.Errorf("with no lock, want lost updates at 2 round trips a sale, got %+v and %+v", c, c.Bench)
 	}
 	c := r.Cells[1]

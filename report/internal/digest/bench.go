@@ -32,7 +32,7 @@ func NewBench(r *results.Results) *Bench {
 	b := &Bench{Grid: NewGrid(r), Wrong: map[string]bool{}}
 	seen := map[string]bool{}
 	for _, c := range Cells(r) {
-		b.Wrong[c.Strategy] = b.Wrong[c.Strategy] || c.Properties.Stock.Verdict == checker.Broken
+		b.Wrong[c.Strategy] = b.Wrong[c.Strategy] || c.Properties.Of(checker.Stock).Verdict == checker.Broken
 		if c.Bench != nil && !seen[c.Situation()] {
 			seen[c.Situation()], b.Levels = true, append(b.Levels, Level{c.Situation(), c})
 		}
@@ -60,7 +60,7 @@ func (b *Bench) Busiest() []*results.Cell {
 
 // Right reports whether a cell's strategy is known to have kept the stock.
 func (b *Bench) Right(c *results.Cell) bool {
-	return !b.Wrong[c.Strategy] && c.Properties.Stock.Verdict == checker.Held
+	return !b.Wrong[c.Strategy] && c.Properties.Of(checker.Stock).Verdict == checker.Held
 }
 
 // Answer names the fastest of the strategies that kept the stock.

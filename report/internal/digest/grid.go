@@ -81,7 +81,7 @@ func (g *Grid) Standings() []Standing {
 				continue
 			}
 			s.Cost.Add(c.Cost)
-			stock, progress := c.Properties.Stock.Verdict, c.Properties.Progress.Verdict
+			stock, progress := c.Properties.Of(checker.Stock).Verdict, c.Properties.Of(checker.Progress).Verdict
 			for list, belongs := range map[*[]string]bool{
 				&s.Kept: stock == checker.Held, &s.Lost: stock == checker.Broken, &s.Stuck: progress == checker.Broken,
 				&s.Undecided: stock == checker.Unknown || progress == checker.Unknown,

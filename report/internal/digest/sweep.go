@@ -51,7 +51,9 @@ func (s *Sweep) Line(strategy, scenario, y string) []*results.Cell {
 }
 
 // Kept reports whether a cell, which may be nil, is known to have kept the stock.
-func Kept(c *results.Cell) bool { return c != nil && c.Properties.Stock.Verdict == checker.Held }
+func Kept(c *results.Cell) bool {
+	return c != nil && c.Properties.Of(checker.Stock).Verdict == checker.Held
+}
 
 // Region says where a strategy is safe. Subject and Finding make a sentence.
 type Region struct{ Subject, Finding string }
@@ -85,10 +87,14 @@ func (s *Sweep) Tell(line []*results.Cell) string {
 		applies func(*results.Cell) bool
 	}{
 		{"kept the stock", Kept},
-		{"got the stock wrong", func(c *results.Cell) bool { return c != nil && c.Properties.Stock.Verdict == checker.Broken }},
-		{"got stuck for good", func(c *results.Cell) bool { return c != nil && c.Properties.Progress.Verdict == checker.Broken }},
+		{"got the stock wrong", func(c *results.Cell) bool {
+			return c != nil && c.Properties.Of(checker.Stock).Verdict == checker.Broken
+		}},
+		{"got stuck for good", func(c *results.Cell) bool {
+			return c != nil && c.Properties.Of(checker.Progress).Verdict == checker.Broken
+		}},
 		{"has no verdict", func(c *results.Cell) bool {
-			return c == nil || !Kept(c) && c.Properties.Stock.Verdict != checker.Broken
+			return c == nil || !Kept(c) && c.Properties.Of(checker.Stock).Verdict != checker.Broken
 		}},
 	} {
 		if where := s.where(line, part.applies); where != "" {
@@ -174,7 +180,7 @@ func (s *Sweep) Rows() [][]string {
 
 // Judged reports whether a cell, which may be nil, has a verdict on the stock.
 func Judged(c *results.Cell) bool {
-	return Kept(c) || c != nil && c.Properties.Stock.Verdict == checker.Broken
+	return Kept(c) || c != nil && c.Properties.Of(checker.Stock).Verdict == checker.Broken
 }
 
 func stockRate(c *results.Cell) string {
