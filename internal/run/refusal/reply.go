@@ -1,0 +1,27 @@
+package refusal
+
+import (
+	"bytes"
+	"regexp"
+)
+
+// refused matches an error's line, after the byte that gives its type.
+var refused = regexp.MustCompile(`^` +
+	// Redis 6.2 wraps an error from inside a script, and a refused EXEC wraps its cause.
+	`(?:ERR Error running script .*@user_script: ?\d+: -?|EXECABORT Transaction discarded because of: -?)?` +
+	`(?:(?:NOPERM|NOAUTH|WRONGPASS|DENIED|OOM|READONLY|MISCONF|NOREPLICAS|BUSY|LOADING|MASTERDOWN|CLUSTERDOWN|MOVED|CROSSSLOT)\b` +
+	`|(?:ERR )?(?:ACL failure in script|The user executing the script can't` +
+	`|unknown command|Unknown (?:\w+ )?command called from|\w+ command not allowed\.|command .{1,40} is (?:disabled|not allowed)` +
+	`|max number of clients))`)
+
+// Of reports whether a reply, in RESP, says that the server would not serve the
+// client: it lacks a permission or a command, or it is in no state to work. It is
+// false for the errors that any lock must expect, such as NOSCRIPT and WRONGTYPE,
+// and for a script's own errors.
+func Of(reply []byte) bool {
+	if len(reply) == 0 || reply[0] != '-' {
+		return false
+	}
+	line, _, _ := bytes.Cut(reply[1:], []byte("\r\n"))
+	return refused.Match(line)
+}

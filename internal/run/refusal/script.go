@@ -1,0 +1,36 @@
+package refusal
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// scriptCall matches a call whose command is a literal, with its subcommand if that is one too.
+	scriptCall = regexp.MustCompile(`\b(?:redis|server)\s*\.\s*p?call\s*[(,]\s*['"](\w+)['"](?:\s*,\s*['"](\w+)['"])?`)
+	// commentOrString matches strings too, since two hyphens inside one start no comment.
+	commentOrString = regexp.MustCompile(`(?s)--\[=*\[.*?\]=*\]|--[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'`)
+)
+
+// refusesScript decides for the states that refuse only writes.
+//
+// Redis judges a script that starts with "#!" by its flags, before it runs. It lets
+// any other script run until it calls a refused command, which is taken here to be
+// every command that the text names.
+func (c Code) refusesScript(script string) bool {
+	if strings.HasPrefix(script, "#!") {
+		line, _, _ := strings.Cut(script, "\n")
+		flags := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r=,", r) })
+		return !slices.Contains(flags, "no-writes") && (c != OOM || !slices.Contains(flags, "allow-oom"))
+	}
+	code := commentOrString.ReplaceAllStringFunc(script, func(text string) string {
+		if text[0] == '-' {
+			return " "
+		}
+		return text
+	})
+	return slices.ContainsFunc(scriptCall.FindAllStringSubmatch(code, -1), func(call []string) bool {
+		return c.refusesWrite(strings.ToUpper(call[1]), call[1:])
+	})
+}
