@@ -1,7 +1,6 @@
 package results
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/lockbench/lockbench/checker"
@@ -26,39 +25,12 @@ type Cell struct {
 	TurnedAwaySquares int64 `json:"turned_away_squares,omitempty"`
 	// Notes are warnings that leave the verdicts standing.
 	Notes []string `json:"notes,omitempty"`
-	// Story tells the broken run with the lowest seed, or the run that was replayed.
+	// Story tells the first run that broke the Worst property, or the run that was replayed.
 	Story *Story `json:"story,omitempty"`
 	// Bench is set by the bench command, and Search by the search command.
 	Bench  *Bench  `json:"bench,omitempty"`
 	Search *Search `json:"search,omitempty"`
 }
-
-// Properties holds a cell's verdicts by name. It lacks any property that the
-// lockbench which made the results did not know.
-type Properties map[checker.Property]*Property
-
-// Of returns the verdict on a property. One that p lacks is n/a.
-func (p Properties) Of(property checker.Property) *Property {
-	return cmp.Or(p[property], &Property{Verdict: checker.NotApplicable, Reason: "not checked"})
-}
-
-// Property is the verdict of a cell's runs: broken if any broke, otherwise
-// unknown if any was, otherwise held if any held.
-type Property struct {
-	Verdict    checker.Verdict `json:"verdict"`
-	BrokenRuns int             `json:"broken_runs"`
-	// Seed is the lowest seed with this verdict. The fields below come from its run.
-	Seed    int64            `json:"seed"`
-	Reason  string           `json:"reason,omitempty"`
-	Witness *checker.Witness `json:"witness,omitempty"`
-	// Replay is the command that makes that run again, if there is one.
-	Replay string `json:"replay,omitempty"`
-}
-
-// severity orders verdicts from the one that any other overrides.
-var severity = []checker.Verdict{checker.NotApplicable, checker.Held, checker.Unknown, checker.Broken}
-
-func rank(v checker.Verdict) int { return slices.Index(severity, v) }
 
 // FromRun returns a cell of one run, which has yet to be named.
 func FromRun(report checker.Report, seed int64) Cell {
@@ -67,11 +39,7 @@ func FromRun(report checker.Report, seed int64) Cell {
 		c.OversoldRuns = 1
 	}
 	for property, finding := range report.Findings {
-		p := &Property{Verdict: finding.Verdict, Seed: seed, Reason: finding.Reason, Witness: finding.Witness}
-		c.Properties[property] = p
-		if p.Verdict == checker.Broken {
-			p.BrokenRuns = 1
-		}
+		c.Properties[property] = newProperty(finding, seed)
 	}
 	return c
 }
@@ -92,34 +60,20 @@ func (c *Cell) Add(more *Cell) {
 	if len(more.Notes) > 0 {
 		c.Notes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Notes, more.Notes))))
 	}
-	if more.Story != nil && (c.Story == nil || more.Story.Seed < c.Story.Seed) {
+	// The run that speaks for the sum also spoke for its own part, whose story it is.
+	_, worst := c.Worst()
+	if c.Story == nil || more.Story != nil && c.Story.Seed != worst.Seed && (more.Story.Seed == worst.Seed || more.Story.Seed < c.Story.Seed) {
 		c.Story = more.Story
 	}
 }
 
-// plus joins the verdicts of two sets of runs. It changes neither, since copies of a cell share them.
-func (p Properties) plus(more Properties) Properties {
-	sum := Properties{}
-	for _, property := range checker.Properties {
-		for _, next := range []*Property{p[property], more[property]} {
-			if next != nil {
-				sum[property] = next.plus(sum[property])
-			}
-		}
+// JudgedRuns is the number of runs that the verdicts and costs are of. That is all
+// of them, unless a search has found a counter-example, which is a single run.
+func (c *Cell) JudgedRuns() int {
+	if c.Search != nil && c.Search.Found != nil {
+		return 1
 	}
-	return sum
-}
-
-func (p Property) plus(other *Property) *Property {
-	if other == nil {
-		return &p
-	}
-	broken := p.BrokenRuns + other.BrokenRuns
-	if cmp.Or(rank(p.Verdict)-rank(other.Verdict), cmp.Compare(other.Seed, p.Seed), cmp.Compare(other.Reason, p.Reason)) < 0 {
-		p = *other
-	}
-	p.BrokenRuns = broken
-	return &p
+	return c.Runs
 }
 
 // With lists the properties that have a verdict.

@@ -16,22 +16,15 @@ func NewEstimate(samples []float64) Estimate {
 		return Estimate{}
 	}
 	e := Estimate{Samples: samples}
-	summary := benchmath.AssumeNothing.Summary(e.sample(), 0.95)
+	summary := benchmath.AssumeNothing.Summary(benchmath.NewSample(slices.Clone(samples), &benchmath.DefaultThresholds), 0.95)
 	e.Median, e.Low, e.High = summary.Center, max(summary.Lo, slices.Min(samples)), min(summary.Hi, slices.Max(samples))
 	return e
 }
 
-func (e Estimate) sample() *benchmath.Sample {
-	return benchmath.NewSample(slices.Clone(e.Samples), &benchmath.DefaultThresholds)
-}
+// chance is how often noise alone would set two estimates this far apart.
+func (e Estimate) chance(other Estimate) float64 { return mannWhitney(e.Samples, other.Samples) }
 
-// chance is the p-value of the Mann-Whitney U test: how often noise alone would
-// set two estimates this far apart.
-func (e Estimate) chance(other Estimate) float64 {
-	return benchmath.AssumeNothing.Compare(e.sample(), other.sample()).P
-}
-
-// Differs reports a clear difference, by benchstat's test and threshold.
+// Differs reports a clear difference, by the Mann-Whitney U test at benchstat's threshold.
 func (e Estimate) Differs(other Estimate) bool {
 	return e.chance(other) < benchmath.DefaultThresholds.CompareAlpha
 }

@@ -144,6 +144,10 @@ func (c *Cell) validate(inShard bool) error {
 			return fmt.Errorf("%s: %w", property, words.Unknown("verdict", string(p.Verdict), severity))
 		} else if p.BrokenRuns < 0 || p.BrokenRuns > c.Runs || (p.BrokenRuns > 0) != (p.Verdict == checker.Broken) {
 			return fmt.Errorf("%s: %d broken runs of %d do not fit the verdict %s", property, p.BrokenRuns, c.Runs, p.Verdict)
+		} else if p.UndecidedRuns < 0 || p.UndecidedRuns > c.Runs-p.BrokenRuns || p.Verdict == checker.Held && p.UndecidedRuns == c.Runs {
+			return fmt.Errorf("%s: %d undecided runs of %d do not fit the verdict %s", property, p.UndecidedRuns, c.Runs, p.Verdict)
+		} else if p.Untested && p.Verdict != checker.Unknown {
+			return fmt.Errorf("%s: only an unknown verdict can be untested, and this is %s", property, p.Verdict)
 		}
 	}
 	return nil

@@ -3,7 +3,6 @@ package results
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lockbench/lockbench/checker"
@@ -26,6 +25,10 @@ type Gate struct {
 	// Compared says that there was a baseline.
 	Compared bool      `json:"compared_with_baseline,omitempty"`
 	Failures []Failure `json:"failures,omitempty"`
+	// CellsNotCompared labels the baseline's cells that the results lack.
+	CellsNotCompared []string `json:"cells_not_compared,omitempty"`
+	// PropertiesNotCompared lists the properties that the results have and the baseline lacks.
+	PropertiesNotCompared []checker.Property `json:"properties_not_compared,omitempty"`
 }
 
 // Failure is one way in which a cell fails a CI job.
@@ -53,7 +56,7 @@ func (d *Demands) Judge(r *Results) *Gate {
 		for _, property := range d.Require {
 			if c.Properties.Of(property).Verdict == checker.Broken {
 				gate.Failures = append(gate.Failures, c.violation(property))
-			} else if r.Shard == nil && r.neverChecked(c, property) {
+			} else if r.Shard == nil && !r.Interrupted && r.neverChecked(c, property) {
 				gate.Failures = append(gate.Failures, c.failure("%s is required, but is n/a in every cell of %s: %s",
 					property, c.Strategy, c.Properties.Of(property).Reason))
 			}
@@ -62,7 +65,29 @@ func (d *Demands) Judge(r *Results) *Gate {
 			gate.Failures = append(gate.Failures, d.compare(r, c, before[c.Label()])...)
 		}
 	}
+	if d.Baseline != nil {
+		gate.noteGaps(r, d.Baseline)
+	}
 	return gate
+}
+
+// noteGaps records what could not be compared because one side lacks it.
+func (g *Gate) noteGaps(r, baseline *Results) {
+	made := map[string]bool{}
+	for i := range r.Cells {
+		made[r.Cells[i].Label()] = true
+	}
+	for i := range baseline.Cells {
+		if label := baseline.Cells[i].Label(); !made[label] {
+			g.CellsNotCompared = append(g.CellsNotCompared, label)
+		}
+	}
+	for _, property := range checker.Properties {
+		has := func(c Cell) bool { return c.Properties[property] != nil }
+		if slices.ContainsFunc(r.Cells, has) && !slices.ContainsFunc(baseline.Cells, has) {
+			g.PropertiesNotCompared = append(g.PropertiesNotCompared, property)
+		}
+	}
 }
 
 // neverChecked reports, at a strategy's first cell, that a property is n/a in all
@@ -80,34 +105,13 @@ func (r *Results) neverChecked(first *Cell, property checker.Property) bool {
 	return cells[0] == first && !slices.ContainsFunc(cells, func(c *Cell) bool { return c.Properties.Of(property).Verdict != checker.NotApplicable })
 }
 
-// Failures lists why results should fail a CI job: the demands that they did not
-// meet, and any violation that a check or a search was looking for.
-func (r *Results) Failures() []Failure {
-	var failures []Failure
-	if r.Command == "check" || r.Command == "search" {
-		for i := range r.Cells {
-			for _, property := range r.Cells[i].With(checker.Broken) {
-				failures = append(failures, r.Cells[i].violation(property))
-			}
-		}
-	}
-	if r.Gate != nil {
-		for _, failure := range r.Gate.Failures {
-			if !slices.Contains(failures, failure) {
-				failures = append(failures, failure)
-			}
-		}
-	}
-	return failures
-}
-
 func (c *Cell) failure(format string, args ...any) Failure {
 	return Failure{Cell: c.Label(), Problem: fmt.Sprintf(format, args...), Replay: c.Properties.Of(checker.Stock).Replay}
 }
 
 func (c *Cell) violation(property checker.Property) Failure {
 	p := c.Properties.Of(property)
-	failure := Failure{c.Label(), fmt.Sprintf("%s is broken in %d of %s", property, p.BrokenRuns, words.Count(c.Runs, "run")), p.Replay}
+	failure := Failure{c.Label(), fmt.Sprintf("%s is broken in %d of %s", property, p.BrokenRuns, words.Count(c.JudgedRuns(), "run")), p.Replay}
 	if p.Witness != nil {
 		failure.Problem += ": " + p.Witness.Sentence
 	}
@@ -119,7 +123,13 @@ func (d *Demands) compare(r *Results, now, before *Cell) []Failure {
 		return []Failure{now.failure("the baseline has no such cell")}
 	} else if before.Engine != now.Engine {
 		return []Failure{now.failure("the baseline is from the %s engine, and this from %s", before.Engine, now.Engine)}
-	} else if change := firstChange(d.Baseline.scenarioYAML(now.Scenario), r.scenarioYAML(now.Scenario)); change != "" {
+	}
+	scenario := r.scenarioYAML(now.Scenario)
+	if before.Properties[checker.Handoff] == nil {
+		// The step after-check is as new as handoff. No lock in such a baseline could have reached it.
+		scenario = withoutFaultsAt("after-check", scenario)
+	}
+	if change := firstChange(d.Baseline.scenarioYAML(now.Scenario), scenario); change != "" {
 		return []Failure{now.failure("the scenario has changed since the baseline: %s", change)}
 	}
 	var failures []Failure
@@ -147,7 +157,9 @@ func (d *Demands) exceeds(is, was, floor float64) bool { return is > was*(1+d.To
 // tell from noise. The small floors keep a cost of nearly nothing from tripping it.
 func (d *Demands) compareCosts(now, before *Cell) []Failure {
 	var failures []Failure
-	if is, was := now.RoundTripsPerSale(), before.RoundTripsPerSale(); d.exceeds(is, was, 0) {
+	if now.Sales == 0 && before.Sales > 0 {
+		failures = append(failures, now.failure("the baseline sold %s, and now none is sold", words.Count(before.Sales, "item")))
+	} else if is, was := now.RoundTripsPerSale(), before.RoundTripsPerSale(); before.Sales > 0 && d.exceeds(is, was, 0) {
 		failures = append(failures, now.failure("round trips per sale rose from %.1f to %.1f", was, is))
 	}
 	if is, was := now.TurnedAwayShare(), before.TurnedAwayShare(); d.exceeds(is, was, 0.01) {
@@ -162,26 +174,4 @@ func (d *Demands) compareCosts(now, before *Cell) []Failure {
 		}
 	}
 	return failures
-}
-
-func (r *Results) scenarioYAML(name string) string {
-	if i := slices.IndexFunc(r.Scenarios, func(s Scenario) bool { return s.Name == name }); i >= 0 {
-		return r.Scenarios[i].YAML
-	}
-	return ""
-}
-
-// firstChange compares two scenarios line by line. A new summary is no change.
-func firstChange(before, now string) string {
-	meaning := func(yaml string) []string {
-		lines := slices.DeleteFunc(strings.Split(yaml, "\n"), func(line string) bool { return strings.HasPrefix(line, "summary:") })
-		return append(lines, "(the end)")
-	}
-	was, is := meaning(before), meaning(now)
-	for i := range min(len(was), len(is)) {
-		if was[i] != is[i] {
-			return fmt.Sprintf("%q is now %q", strings.TrimSpace(was[i]), strings.TrimSpace(is[i]))
-		}
-	}
-	return ""
 }

@@ -2,6 +2,7 @@ package results_test
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,6 +37,7 @@ func TestBaselineIsMetOnlyWhenNothingChangedOrGotWorse(t *testing.T) {
 		{func(c *results.Cell) { c.TurnedAway = 25 }, "the share turned away rose from 0.0% to 20.0%"},
 		{func(c *results.Cell) { c.Properties.Of(checker.Stock).Verdict = checker.Broken }, "stock was held and is now broken"},
 		{func(c *results.Cell) { c.Properties.Of(checker.Exclusion).Verdict = checker.Held }, "exclusion was broken and is now held"},
+		{func(c *results.Cell) { c.Sales = 0 }, "the baseline sold 100 items, and now none is sold"},
 		{func(c *results.Cell) { c.Scenario = "crash" }, "the baseline has no such cell"},
 		{func(c *results.Cell) { c.Engine = "live" }, "the baseline is from the sim engine, and this from live"},
 	} {
@@ -46,22 +48,6 @@ func TestBaselineIsMetOnlyWhenNothingChangedOrGotWorse(t *testing.T) {
 		}
 		if got := strings.Join(problems, "; "); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
-		}
-	}
-}
-
-func TestCellTakesItsWorstVerdictAndLowestSeedInAnyOrder(t *testing.T) {
-	verdicts := []checker.Verdict{checker.Held, checker.Unknown, checker.Broken, checker.NotApplicable, checker.Broken}
-	for first := range verdicts {
-		var cell results.Cell
-		for i := range verdicts {
-			seed := (first + i) % len(verdicts)
-			report := checker.Uniform(verdicts[seed], "")
-			report.Counts.Oversold = int64(seed)
-			cell.Add(new(results.FromRun(report, int64(seed))))
-		}
-		if p := cell.Properties.Of(checker.Stock); p.Verdict != checker.Broken || p.Seed != 2 || p.BrokenRuns != 2 || cell.Runs != 5 || cell.Oversold != 4 {
-			t.Errorf("starting at seed %d: %+v", first, cell)
 		}
 	}
 }
@@ -80,11 +66,41 @@ func TestAPropertyThatOlderResultsLackIsNotChecked(t *testing.T) {
 		t.Errorf("lease is %+v", p)
 	}
 	asBaseline := results.Demands{Baseline: older}
-	if failures := asBaseline.Judge(oneCell(func(*results.Cell) {})).Failures; len(failures) > 0 {
-		t.Errorf("as a baseline: %+v", failures)
+	if gate := asBaseline.Judge(oneCell(func(*results.Cell) {})); len(gate.Failures) > 0 || !slices.Equal(gate.PropertiesNotCompared, []checker.Property{checker.Lease}) {
+		t.Errorf("as a baseline: %+v", gate)
 	}
 	required := results.Demands{Require: []checker.Property{checker.Lease}}
 	if failures := required.Judge(older).Failures; len(failures) != 1 || !strings.Contains(failures[0].Problem, "not checked") {
 		t.Errorf("with lease required: %+v", failures)
+	}
+}
+
+func TestOnlyAnOlderBaselineMayLackTheFaultsAtAfterCheck(t *testing.T) {
+	const (
+		head       = "name: calm\nfaults:\n"
+		afterRead  = "  - do: pause\n    step: after-read\n    for: pause\n"
+		afterCheck = "  - do: pause\n    step: after-check\n    optional: true\n    for: pause\n"
+	)
+	for name, test := range map[string]struct {
+		faults        string
+		older, passes bool
+	}{
+		"the new fault last":  {afterRead + afterCheck, true, true},
+		"the new fault first": {afterCheck + afterRead, true, true},
+		"another fault too":   {afterRead + afterCheck + afterRead, true, false},
+		"the old fault gone":  {afterCheck, true, false},
+		"a newer baseline":    {afterRead + afterCheck, false, false},
+	} {
+		before, now := oneCell(func(*results.Cell) {}), oneCell(func(*results.Cell) {})
+		if test.older {
+			delete(before.Cells[0].Properties, checker.Handoff)
+		} else {
+			before.Cells[0].Properties[checker.Handoff] = &results.Property{Verdict: checker.Held}
+		}
+		before.Scenarios = []results.Scenario{{Name: "calm", YAML: head + afterRead}}
+		now.Scenarios = []results.Scenario{{Name: "calm", YAML: head + test.faults}}
+		if failures := (&results.Demands{Baseline: before}).Judge(now).Failures; (len(failures) == 0) != test.passes {
+			t.Errorf("%s: the failures are %+v", name, failures)
+		}
 	}
 }

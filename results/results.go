@@ -49,14 +49,6 @@ type Strategy struct {
 	Flaw string `json:"flaw,omitempty"`
 }
 
-// Scenario describes a scenario that has cells.
-type Scenario struct {
-	Name    string `json:"name"`
-	Summary string `json:"summary,omitempty"`
-	// YAML is the scenario as it ran, with every default and setting written out.
-	YAML string `json:"yaml"`
-}
-
 // New returns empty results of a command.
 func New(command string) *Results {
 	return &Results{Format: Format, Version: Version, Command: command, Versions: versions()}

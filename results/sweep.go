@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/lockbench/lockbench/checker"
@@ -59,13 +58,15 @@ func (c *Cell) Param(field string) string {
 // Rate is a share from 0 to 1, with its 95% confidence interval.
 type Rate struct{ Share, Low, High float64 }
 
-// StockBrokenRate is the share of runs that broke the stock.
-func (c *Cell) StockBrokenRate() Rate {
-	return wilson(float64(c.Properties.Of(checker.Stock).BrokenRuns), float64(c.Runs))
-}
+// StockBrokenRate is the share that broke the stock, of the runs with a verdict on it.
+func (c *Cell) StockBrokenRate() Rate { return c.stockRate(c.Properties.Of(checker.Stock).BrokenRuns) }
 
-// OversoldRate is the share of runs that sold more than the stock.
-func (c *Cell) OversoldRate() Rate { return wilson(float64(c.OversoldRuns), float64(c.Runs)) }
+// OversoldRate is the share that sold more than the stock, of the runs with a verdict on it.
+func (c *Cell) OversoldRate() Rate { return c.stockRate(c.OversoldRuns) }
+
+func (c *Cell) stockRate(hits int) Rate {
+	return wilson(float64(hits), float64(c.JudgedRuns()-c.Properties.Of(checker.Stock).UndecidedRuns))
+}
 
 // TurnedAwayRate is the share of buyers who were turned away. The buyers of one
 // run share their luck, so the interval is Student's, over the runs. It is never
@@ -91,34 +92,4 @@ func wilson(hits, trials float64) Rate {
 	centre, margin := hits+z*z/2, z*math.Sqrt(hits*(trials-hits)/trials+z*z/4)
 	share := hits / trials
 	return Rate{share, min(share, max(0, (centre-margin)/(trials+z*z))), max(share, min(1, (centre+margin)/(trials+z*z)))}
-}
-
-// outline is what a report needs to know of a scenario's YAML.
-type outline struct {
-	Pause  string
-	Faults []map[string]string
-}
-
-func (s *Scenario) outline() (o outline) {
-	_ = yaml.Unmarshal([]byte(s.YAML), &o) // A field of another shape is skipped, and the rest are still read.
-	return o
-}
-
-// Pause returns the scenario's pause, or "" if none of its faults refers to it.
-func (s *Scenario) Pause() string {
-	o := s.outline()
-	for _, fault := range o.Faults {
-		for name, value := range fault {
-			if name != "do" && strings.Contains(value, "pause") {
-				return o.Pause
-			}
-		}
-	}
-	return ""
-}
-
-// OnlyCrashes reports whether the scenario has faults, and all of them are crashes.
-func (s *Scenario) OnlyCrashes() bool {
-	faults := s.outline().Faults
-	return len(faults) > 0 && !slices.ContainsFunc(faults, func(fault map[string]string) bool { return fault["do"] != "crash" })
 }
