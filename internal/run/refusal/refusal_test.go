@@ -2,6 +2,7 @@ package refusal_test
 
 import (
 	"errors"
+	"go/version"
 	"os"
 	"slices"
 	"strings"
@@ -18,17 +19,18 @@ import (
 type server struct {
 	*node.Server
 	t *testing.T
-	// reference says that this is Redis 8 or later, whose texts and flags the package follows.
+	// reference says that this is Redis 8.8 or later, whose texts and flags the package follows.
 	reference bool
 }
 
 func start(t *testing.T, args ...string) server {
 	s := livetest.Start(t, args...)
-	version, err := s.Identify(t.Context())
+	name, err := s.Identify(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	return server{s, t, strings.HasPrefix(version, "redis ") && version >= "redis 8"}
+	release, isRedis := strings.CutPrefix(name, "redis ")
+	return server{s, t, isRedis && version.Compare("go"+release, "go8.8") >= 0}
 }
 
 // errorTo sends commands on a new connection, and returns the last reply if that is an error.

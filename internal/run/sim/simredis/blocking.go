@@ -1,74 +1,122 @@
 package simredis
 
 import (
-	"bytes"
+	"math"
+	"slices"
 	"strconv"
 	"time"
 
-	"github.com/tidwall/redcon"
+	"github.com/lockbench/lockbench/internal/run/sim/simredis/resp"
 )
 
-// blockingPops are the blocking commands whose last argument is their timeout.
-var blockingPops = map[string]bool{
-	"BLPOP": true, "BRPOP": true, "BRPOPLPUSH": true, "BLMOVE": true, "BZPOPMIN": true, "BZPOPMAX": true,
+func init() {
+	register(map[string]command{"WAIT": {3, 0, waitForReplicas}})
 }
 
-// enqueue begins a transaction of one command on the internal peer, and returns
-// miniredis's reply to that command.
-func (n *Node) enqueue(args []string) []byte {
-	n.dispatch(n.internal, []string{"MULTI"})
-	return n.dispatch(n.internal, args)
+// wait is a command that has blocked.
+type wait struct {
+	// args runs again once one of keys holds a value of type keyType.
+	args    []string
+	keys    []string
+	keyType string
 }
 
-// tryPop runs a blocking pop inside a transaction, where it does not block.
-func (n *Node) tryPop(out []byte, args []string) []byte {
-	if reply := n.enqueue(args); reply[0] == '-' {
-		out = append(out, reply...)
-		n.dispatch(n.internal, []string{"DISCARD"})
-		return out
+const errNegativeTimeout errorReply = "ERR timeout is negative"
+
+// parseTimeout reads seconds, and rounds up to milliseconds.
+func parseTimeout(text string) (ms int64, err error) {
+	seconds, err := strconv.ParseFloat(text, 64)
+	switch {
+	case err != nil:
+		return 0, errorReply("ERR timeout is not a float or out of range")
+	case !decimal.MatchString(text) || math.Abs(seconds) > 1e15:
+		return 0, lacking("the timeout " + text)
+	case seconds <= -0.001:
+		return 0, errNegativeTimeout
 	}
-	reply := bytes.TrimPrefix(n.dispatch(n.internal, []string{"EXEC"}), []byte("*1\r\n"))
-	if isNull(reply) && (args[0] == "BRPOPLPUSH" || args[0] == "BLMOVE") {
-		return redcon.AppendNull(out)
-	} else if out = append(out, reply...); !isNull(reply) {
-		n.settle(args)
-	}
-	return out
+	return int64(math.Ceil(seconds * 1000)), nil
 }
 
-func isNull(reply []byte) bool { return string(reply[1:]) == "-1\r\n" }
-
-func (s *Session) popOrBlock(out []byte, args []string) []byte {
-	reply := s.node.tryPop(nil, args)
-	if !isNull(reply) {
-		return append(out, reply...)
-	}
-	s.popping = &args
-	s.node.blocked = append(s.node.blocked, s)
-	// miniredis has accepted the timeout, so it is a number.
-	if seconds, _ := strconv.ParseFloat(args[len(args)-1], 64); seconds > 0 {
-		s.node.clock.After(time.Duration(min(seconds, 1e9)*float64(time.Second)), func() {
-			if s.popping == &args && !s.Ended() {
-				s.unblock([]byte("*-1\r\n"))
+// blockingPop pops from the first of several keys that exists, or else waits for one.
+func blockingPop(keyType string, pop func(c *call, key string)) func(*call) error {
+	return func(c *call) error {
+		keys := c.args[1 : len(c.args)-1]
+		timeout, err := parseTimeout(c.args[len(c.args)-1])
+		if err != nil {
+			return err
+		}
+		switch first := slices.IndexFunc(keys, c.exists); {
+		case first >= 0:
+			if err = c.checkType(keys[first], keyType); err == nil {
+				pop(c, keys[first])
 			}
-		})
+		case c.atomic:
+			c.NullArray()
+		default:
+			c.blockOn(keys, keyType, timeout)
+		}
+		return err
 	}
-	return out
 }
 
-// serveBlocked gives each blocked session another try, in order of arrival. A key
-// of the wrong type wakes nobody.
+// waitForReplicas is WAIT on a server that has none.
+func waitForReplicas(c *call) error {
+	replicas, err := parseInt(c.args[1])
+	if err != nil {
+		return err
+	}
+	switch timeout, err := parseInt(c.args[2]); {
+	case err != nil:
+		return errorReply("ERR timeout is not an integer or out of range")
+	case timeout < 0:
+		return errNegativeTimeout
+	case timeout > math.MaxInt64-c.ms:
+		return errorReply("ERR timeout is out of range")
+	case replicas <= 0 || c.atomic:
+		c.Int(0)
+	default:
+		c.block(new(wait), timeout, func(w *resp.Writer) { w.Int(0) })
+	}
+	return nil
+}
+
+func (c *call) blockOn(keys []string, keyType string, timeout int64) {
+	c.block(&wait{c.args, keys, keyType}, timeout, (*resp.Writer).NullArray)
+}
+
+// block waits for timeout milliseconds, or for ever if that is 0.
+func (c *call) block(w *wait, timeout int64, timedOut func(*resp.Writer)) {
+	s := c.session
+	s.wait, c.blocked = w, append(c.blocked, s)
+	if timeout == 0 {
+		return
+	}
+	c.after(time.Duration(min(timeout, horizon.Milliseconds()))*time.Millisecond, func() {
+		if s.wait == w {
+			s.unblock()
+			reply := s.writer()
+			timedOut(&reply)
+			s.send(reply.Out)
+		}
+	})
+}
+
+// serveBlocked takes the keys in the order in which they were written, and each key's
+// sessions in order of arrival. A key of the wrong type wakes nobody.
 func (n *Node) serveBlocked() {
-	for i := 0; i < len(n.blocked); i++ {
-		s := n.blocked[i]
-		if reply := n.tryPop(nil, *s.popping); !isNull(reply) && reply[0] != '-' {
-			s.unblock(reply)
-			i = -1 // A move may have filled a list that an earlier session waits on.
+	for len(n.readyKeys) > 0 {
+		key := n.readyKeys[0]
+		n.readyKeys = n.readyKeys[1:]
+		for _, s := range slices.Clone(n.blocked) {
+			if w := s.wait; slices.Contains(w.keys, key) && n.values.Type(key) == w.keyType {
+				s.unblock()
+				s.runLate(w.args)
+			}
 		}
 	}
 }
 
-func (s *Session) unblock(reply []byte) {
-	s.Close()
-	s.push(reply)
+func (s *Session) unblock() {
+	n := s.node
+	s.wait, n.blocked, n.unblocked = nil, without(n.blocked, s), append(n.unblocked, s)
 }

@@ -15,8 +15,17 @@ type loggedWrite struct {
 	args []string
 }
 
+func (n *Node) replicate(args []string) {
+	if n.Replicate {
+		n.log = append(n.log, loggedWrite{n.clock.Now(), n.ms, args})
+	}
+}
+
 // Restart empties the node and ends its sessions.
-func (n *Node) Restart() { n.recoverFrom(nil) }
+func (n *Node) Restart() {
+	n.recoverFrom(nil)
+	n.restartedAt = n.clock.Now() + n.skew
+}
 
 // Failover replaces the node with a replica that lacks the last lag of its
 // writes, and all of its scripts. It ends the node's sessions.
@@ -33,9 +42,10 @@ func (n *Node) recoverFrom(log []loggedWrite) {
 	n.Tick()
 	before, changes := n.keys, n.Changes
 	n.wipe()
+	n.replacements++
 	for _, write := range log {
 		n.advance(write.ms)
-		n.run(nil, n.internal, write.args)
+		n.apply(write.args...)
 	}
 	n.Tick()
 	n.log, n.Changes = log, changes
@@ -44,7 +54,7 @@ func (n *Node) recoverFrom(log []loggedWrite) {
 			n.note(key, history.KeyLost, persistent)
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(n.keys)) {
+	for _, key := range n.sortedKeys() {
 		if n.keys[key] != before[key] {
 			n.note(key, history.KeyRestore, n.keys[key])
 		}
@@ -60,15 +70,27 @@ func (n *Node) JumpClock(by time.Duration) {
 	for i := range n.Changes[first:] {
 		n.Changes[first+i].At = n.clock.Now()
 	}
+	n.alarm = 0 // It would now ring late.
+	n.setAlarm()
+}
+
+// EvictWhere removes the keys that match, as a server that is short of memory would,
+// and reports whether there were any.
+func (n *Node) EvictWhere(match func(key string) bool) (evicted bool) {
+	n.Tick()
+	for _, key := range n.sortedKeys() {
+		if match(key) {
+			evicted = true
+			n.note(key, history.KeyLost, persistent)
+			n.remove(key, evictedEvents, "evicted")
+			n.replicate([]string{"DEL", key})
+		}
+	}
+	n.settle()
+	return evicted
 }
 
 // Evict removes the keys whose names end in suffix.
 func (n *Node) Evict(suffix string) {
-	n.Tick()
-	for _, key := range slices.Sorted(maps.Keys(n.keys)) {
-		if strings.HasSuffix(key, suffix) {
-			n.run(nil, n.internal, []string{"DEL", key})
-			n.Changes[len(n.Changes)-1].Name = history.KeyLost
-		}
-	}
+	n.EvictWhere(func(key string) bool { return strings.HasSuffix(key, suffix) })
 }

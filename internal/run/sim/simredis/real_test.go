@@ -1,6 +1,7 @@
 package simredis
 
 import (
+	"go/version"
 	"net"
 	"strconv"
 	"strings"
@@ -11,23 +12,41 @@ import (
 
 	"github.com/lockbench/lockbench/internal/fixture/livetest"
 	"github.com/lockbench/lockbench/internal/run/live/node"
+	"github.com/lockbench/lockbench/internal/run/sim/simredis/scripting"
 )
 
-type realServer struct{ *node.Server }
+// patience is how long a test waits for a real server.
+const patience = time.Minute
 
-func startReal(t *testing.T) realServer { return realServer{livetest.Start(t)} }
+type realServer struct {
+	*node.Server
+	// reference is false for Valkey and for a Redis older than the simulator's, with
+	// which the tests compare only what all versions share.
+	reference bool
+}
+
+func startReal(t *testing.T) realServer {
+	server := livetest.Start(t, "--hz", "100")
+	name, err := server.Identify(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	release, isRedis := strings.CutPrefix(name, "redis ")
+	return realServer{server, isRedis && version.Compare("go"+release, "go"+scripting.Version) >= 0}
+}
 
 func (s realServer) dial(t *testing.T) net.Conn {
 	conn, err := s.Dial(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { conn.Close() })
 	return conn
 }
 
 func (s realServer) empty(t *testing.T) {
-	for _, command := range []*redis.StatusCmd{s.Client.FlushAll(t.Context()), s.Client.ScriptFlush(t.Context())} {
+	for _, command := range []*redis.StatusCmd{
+		s.Client.ConfigSet(t.Context(), eventsSetting, ""), s.Client.FlushAll(t.Context()), s.Client.ScriptFlush(t.Context()),
+	} {
 		if command.Err() != nil {
 			t.Fatal(command)
 		}
@@ -42,7 +61,7 @@ func (s realServer) knows(t *testing.T, command string) bool {
 func (s realServer) awaitBlocked(t *testing.T, clients int) {
 	want := "blocked_clients:" + strconv.Itoa(clients) + "\r"
 	for start := time.Now(); !strings.Contains(s.Client.Info(t.Context(), "clients").Val(), want); time.Sleep(time.Millisecond) {
-		if time.Since(start) > time.Minute {
+		if time.Since(start) > patience {
 			t.Fatal("only the simulator blocked")
 		}
 	}

@@ -1,149 +1,172 @@
 package simredis
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
-	"github.com/alicebob/miniredis/v2/server"
-	"github.com/tidwall/redcon"
+	"github.com/lockbench/lockbench/internal/run/sim/simredis/resp"
 )
 
 // Session is one client's connection to a node.
 type Session struct {
-	node *Node
-	life int
-	peer *server.Peer
-	// push sends what no command has just asked for: a message, or a late pop.
-	push func(reply []byte)
+	node    *Node
+	process *process
+	id      int64
+	push    func(values []byte)
+	// While holding is set, messages for the client collect in held, to follow the reply.
+	holding bool
+	held    []byte
+	closed  bool
+	quit    bool
+	// call saves an allocation for each command.
+	call call
 
-	// queued is not nil between MULTI and EXEC.
-	queued [][]string
-	// doomed says that a command was refused since MULTI, so EXEC will be too.
-	doomed bool
+	resp3                     bool
+	name, libName, libVersion string
 
+	transaction   transaction
 	subscriptions []subscription
-	// popping is the blocking pop that the session waits in, if any.
-	popping *[]string
+	tracking      tracking
+	// wait is the blocking command that the session is in, and backlog is what it has sent since.
+	wait    *wait
+	backlog [][]string
 }
 
-// Open starts a session.
-func (n *Node) Open(push func(reply []byte)) *Session {
-	return &Session{node: n, life: n.life, peer: server.NewPeer(n.writer), push: push}
+// Open starts a session. push gets, as whole RESP values, all that the node sends
+// outside the session's own calls of Do: messages, invalidations, and the replies
+// to a command that blocked and to those behind it. push must not call the node.
+func (n *Node) Open(push func(values []byte)) *Session {
+	n.lastID++
+	s := &Session{node: n, process: n.process, id: n.lastID, push: push}
+	n.sessions[s.id] = s
+	return s
 }
 
-// Ended reports that the node has restarted since the session began.
-func (s *Session) Ended() bool { return s.life != s.node.life }
+// Ended reports that the node has closed the connection: it has restarted or failed
+// over since the session began, or it has answered QUIT.
+func (s *Session) Ended() bool { return s.quit || s.process != s.node.process }
 
-// Close ends the session's subscriptions and waits.
+// Close tells the node that the client has gone.
 func (s *Session) Close() {
-	n, this := s.node, func(other *Session) bool { return other == s }
-	n.subscribers, n.blocked = slices.DeleteFunc(n.subscribers, this), slices.DeleteFunc(n.blocked, this)
-	s.subscriptions, s.popping = nil, nil
+	if !s.closed && s.process == s.node.process {
+		s.reset()
+		s.closed, s.wait, s.backlog = true, nil, nil
+		s.node.blocked = without(s.node.blocked, s)
+		delete(s.node.sessions, s.id)
+	}
 }
 
-// Do runs a command and appends its RESP2 reply to out. It keeps args.
+// Do runs a command, and appends to out all that the session receives meanwhile, in
+// order: the reply, and any message or invalidation. It keeps args.
+//
+// A command that blocks has no reply yet, nor have those that follow it. Their
+// replies go to push.
 func (s *Session) Do(out []byte, args []string) []byte {
+	if s.closed || s.Ended() {
+		return out
+	} else if s.wait != nil {
+		s.backlog = append(s.backlog, args)
+		return out
+	}
+	s.holding = true
 	s.node.Tick()
-	args[0] = upper(args[0])
-	switch name := args[0]; {
-	case s.Subscribed() && name != "PING" && !strings.HasSuffix(name, "SUBSCRIBE"):
-		return redcon.AppendError(out, "ERR Can't execute '"+strings.ToLower(name)+
-			"': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context")
-	case name == "MULTI" && s.queued == nil:
-		s.queued, s.doomed = [][]string{}, false
-		return redcon.AppendOK(out)
-	case name == "EXEC" && s.queued != nil:
-		out = s.exec(out)
-	case name == "DISCARD" && s.queued != nil:
-		s.queued = nil
-		return append(out, s.node.dispatch(s.peer, []string{"UNWATCH"})...)
-	case name == "MULTI":
-		return redcon.AppendError(out, "ERR MULTI calls can not be nested")
-	case s.queued != nil:
-		return s.queue(out, args)
-	case blockingPops[name]:
-		out = s.popOrBlock(out, args)
+	out = s.run(s.release(out), args)
+	s.node.settle()
+	s.holding = false
+	return s.release(out)
+}
+
+// run appends a command's reply, and the invalidations that it causes for its own session.
+func (s *Session) run(out []byte, args []string) []byte {
+	n, c := s.node, &s.call
+	*c = call{Node: n, Writer: resp.Writer{Out: out, RESP3: s.resp3}, session: s}
+	n.current = s
+	cmd, err := lookUp(args)
+	switch {
+	case err != nil:
+		c.reject(args[0], err)
+	case !s.resp3 && s.Subscribed() && cmd.flags&whileSubscribed == 0:
+		c.Error("ERR Can't execute '" + fullName(args) + "': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context")
+	case s.transaction.open && cmd.flags&immediate == 0:
+		c.enqueue(cmd, args)
 	default:
-		out = s.execute(out, args)
+		c.execute(cmd, args)
 	}
-	s.node.serveBlocked()
+	n.current = nil
+	s.endTrackedCommand(args)
+	out, c.Out = c.Out, nil
 	return out
 }
 
-// queue refuses a command only for its number of arguments: other mistakes show at EXEC.
-func (s *Session) queue(out []byte, args []string) []byte {
-	if args[0] == "WATCH" {
-		return redcon.AppendError(out, "ERR WATCH inside MULTI is not allowed")
+// fullName is a command's name as Redis writes it, as in client|id.
+func fullName(args []string) string {
+	if commands[args[0]].run == nil {
+		return strings.ToLower(args[0] + "|" + args[1])
 	}
-	if !strings.HasPrefix(args[0], "EVAL") && !strings.HasSuffix(args[0], "SUBSCRIBE") {
-		miscounted := bytes.HasPrefix(s.node.enqueue(args), []byte("-ERR wrong number of arguments"))
-		if s.node.dispatch(s.node.internal, []string{"DISCARD"}); miscounted {
-			s.doomed = true
-			return appendArityError(out, args[0])
+	return strings.ToLower(args[0])
+}
+
+// settle does what Redis does between two commands.
+func (n *Node) settle() {
+	for {
+		n.serveBlocked()
+		n.broadcast()
+		if len(n.unblocked) == 0 {
+			break
+		}
+		if s := n.unblocked[0]; s.wait != nil || len(s.backlog) == 0 {
+			n.unblocked = n.unblocked[1:]
+		} else {
+			args := s.backlog[0]
+			s.backlog = s.backlog[1:]
+			s.runLate(args)
 		}
 	}
-	s.queued = append(s.queued, args)
-	return redcon.AppendString(out, "QUEUED")
+	n.setAlarm()
 }
 
-func appendArityError(out []byte, command string) []byte {
-	return redcon.AppendError(out, "ERR wrong number of arguments for '"+strings.ToLower(command)+"' command")
+// runLate runs a command whose call of Do has already returned.
+func (s *Session) runLate(args []string) {
+	wasHolding, earlier := s.holding, s.release(nil)
+	s.holding = true
+	out := s.release(s.run(earlier, args))
+	s.holding = wasHolding
+	s.send(out)
 }
 
-// exec leaves WATCH to miniredis, by asking it to run an empty transaction.
-func (s *Session) exec(out []byte) []byte {
-	queued := s.queued
-	s.queued = nil
-	s.node.dispatch(s.peer, []string{"MULTI"})
-	if reply := s.node.dispatch(s.peer, []string{"EXEC"}); s.doomed {
-		return redcon.AppendError(out, "EXECABORT Transaction discarded because of previous errors.")
-	} else if string(reply) != "*0\r\n" {
-		return append(out, reply...)
+func (s *Session) send(values []byte) {
+	if s.holding {
+		s.held = append(s.held, values...)
+	} else if len(values) > 0 {
+		s.push(values)
 	}
-	out = redcon.AppendArray(out, len(queued))
-	for _, args := range queued {
-		out = s.execute(out, args)
-	}
+}
+
+func (s *Session) release(out []byte) []byte {
+	out = append(out, s.held...)
+	s.held = s.held[:0]
 	return out
 }
 
-func (s *Session) execute(out []byte, args []string) []byte {
-	switch args[0] {
-	case "EVAL", "EVALSHA", "EVAL_RO", "EVALSHA_RO":
-		return s.node.eval(out, args)
-	case "SCRIPT":
-		return s.node.scriptCommand(out, args)
-	case "SUBSCRIBE", "PSUBSCRIBE":
-		return s.subscribe(out, args)
-	case "UNSUBSCRIBE", "PUNSUBSCRIBE":
-		return s.unsubscribe(out, args)
-	case "WATCH", "UNWATCH":
-		return append(out, s.node.dispatch(s.peer, args)...)
-	case "PING":
-		if s.Subscribed() {
-			return appendStrings(redcon.AppendArray(out, 2), "pong", strings.Join(args[1:], ""))
-		}
-	}
-	return s.node.run(out, s.peer, args)
+// writer starts a message in the session's protocol.
+func (s *Session) writer() resp.Writer { return resp.Writer{RESP3: s.resp3} }
+
+// reset returns the connection to the state of a new one.
+func (s *Session) reset() {
+	s.endTransaction()
+	s.stopTracking()
+	s.node.subscribers = without(s.node.subscribers, s)
+	s.subscriptions, s.resp3, s.name = nil, false, ""
 }
 
-// upper is strings.ToUpper without an allocation for the commonest commands.
-func upper(name string) string {
-	switch name {
-	case "set":
-		return "SET"
-	case "get":
-		return "GET"
-	case "evalsha":
-		return "EVALSHA"
-	}
-	return strings.ToUpper(name)
+func without[T comparable](list []T, item T) []T {
+	return slices.DeleteFunc(list, func(other T) bool { return other == item })
 }
 
-func appendStrings(out []byte, texts ...string) []byte {
-	for _, text := range texts {
-		out = redcon.AppendBulkString(out, text)
+// including appends item, unless the list has it.
+func including[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
 	}
-	return out
+	return append(list, item)
 }

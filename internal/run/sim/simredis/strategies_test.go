@@ -59,7 +59,7 @@ func (r *recorder) serve(commands *redcon.Reader, replies chan<- []byte) {
 		for _, arg := range command.Args {
 			args = append(args, string(arg))
 		}
-		if open = err == nil; open && (args[0] == "hello" || slices.Contains(r.unknown, strings.ToUpper(args[0]))) {
+		if open = err == nil; open && slices.Contains(r.unknown, strings.ToUpper(args[0])) {
 			replies <- redcon.AppendError(nil, "ERR unknown command")
 			continue
 		}

@@ -1,6 +1,9 @@
 package simredis
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"net"
 	"slices"
 	"strconv"
@@ -8,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tidwall/redcon"
+	"github.com/lockbench/lockbench/internal/run/sim/simredis/resp"
 )
 
 // manualClock moves only when a test moves it.
@@ -28,14 +31,19 @@ func (c *manualClock) After(d time.Duration, do func()) {
 	c.alarms = append(c.alarms, alarm{c.now + d, do})
 }
 
+// advance rings each alarm at its own time.
 func (c *manualClock) advance(d time.Duration) {
-	c.now += d
-	c.alarms = slices.DeleteFunc(c.alarms, func(a alarm) bool {
-		if a.at <= c.now {
-			a.do()
+	end := c.now + d
+	for {
+		slices.SortStableFunc(c.alarms, func(a, b alarm) int { return cmp.Compare(a.at, b.at) })
+		if len(c.alarms) == 0 || c.alarms[0].at > end {
+			break
 		}
-		return a.at <= c.now
-	})
+		next := c.alarms[0]
+		c.now, c.alarms = next.at, c.alarms[1:]
+		next.do()
+	}
+	c.now = end
 }
 
 // step is a command from one of several clients. With no args, the client hangs up.
@@ -52,109 +60,152 @@ type twin struct {
 	clock   manualClock
 	node    *Node
 	clients map[int]*twinClient
-	start   time.Time
+	// began is the simulated clock's reading at the time start.
+	start time.Time
+	began time.Duration
 }
 
 type twinClient struct {
 	session *Session
 	conn    net.Conn
+	realID  string
+	// wait is the last blocking command that the real server is known to have read.
+	wait *wait
 	// simulated and real are what has been received and not yet compared.
 	simulated, real []byte
 }
 
+// compare stops at the first difference, since all that follows may be its effect.
 func compare(t *testing.T, server realServer, steps []step) {
+	t.Helper()
 	server.empty(t)
 	w := &twin{t: t, real: server, clients: map[int]*twinClient{}, start: time.Now()}
+	w.began = w.start.Sub(time.UnixMilli(epoch))
+	w.clock.now = w.began
 	w.node = NewNode(&w.clock)
-	for _, s := range steps {
-		w.do(s)
-	}
-	for id := range w.clients {
-		w.do(step{client: id})
-	}
-	if w.node.Unsupported != "" {
-		t.Errorf("the simulator lacks %s", w.node.Unsupported)
+	defer func() {
+		for _, c := range w.clients {
+			c.conn.Close()
+		}
+	}()
+	for i := 0; i < len(steps) || len(w.clients) > 0; i++ {
+		if i == len(steps) {
+			steps = append(steps[:i:i], step{client: slices.Min(slices.Collect(maps.Keys(w.clients)))})
+		}
+		if difference := w.do(steps[i]); difference != "" {
+			t.Errorf("after %d> %.1000q\n%s", steps[i].client+1, steps[i].args, difference)
+			if testing.Verbose() {
+				t.Log(steps[:i])
+			}
+			return
+		}
 	}
 }
 
-func (w *twin) do(s step) {
-	c := w.clients[s.client]
-	if c == nil {
-		c = &twinClient{conn: w.real.dial(w.t)}
-		c.session = w.node.Open(func(reply []byte) { c.simulated = append(c.simulated, reply...) })
-		w.clients[s.client] = c
+func (w *twin) client(number int) *twinClient {
+	if w.clients[number] == nil {
+		c := &twinClient{conn: w.real.dial(w.t)}
+		c.session = w.node.Open(func(values []byte) { c.simulated = append(c.simulated, values...) })
+		c.send("CLIENT", "ID")
+		id, _ := c.receive()
+		c.realID, w.clients[number] = string(id.Text), c
 	}
+	return w.clients[number]
+}
+
+func (w *twin) do(s step) (difference string) {
+	c := w.client(s.client)
 	switch {
-	case s.args == nil:
-		// Whatever only the real server sent comes before this answer.
-		c.simulated = redcon.AppendOK(c.simulated)
-		c.send([]string{"QUIT"})
+	case s.args == nil && c.session.wait != nil:
 		c.session.Close()
-		defer delete(w.clients, s.client)
+		c.conn.Close()
+		delete(w.clients, s.client)
+		w.real.awaitBlocked(w.t, len(w.node.blocked))
+	case s.args == nil:
+		// Whatever only the real server sent comes before the answer to this.
+		return w.do(step{s.client, []string{"QUIT"}})
 	case s.args[0] == "sleep":
 		d, _ := time.ParseDuration(s.args[1])
 		time.Sleep(d)
 		w.clock.advance(d)
 	default:
-		reply := c.session.Do(nil, slices.Clone(s.args))
-		c.simulated = append(c.simulated, reply...)
-		if c.send(s.args); len(reply) == 0 && c.session.popping != nil && s.args[len(s.args)-1] == "0" {
-			w.real.awaitBlocked(w.t, len(w.node.blocked))
-		}
-	}
-	for id, c := range w.clients {
-		for len(c.simulated) > 0 {
-			n, simulated := redcon.ReadNextRESP(c.simulated)
-			c.simulated = c.simulated[n:]
-			if actual := c.receive(w.t, s); !w.same(s.args, simulated, actual) {
-				w.t.Errorf("after %.120q, client %d got\nsimulated: %.200q\n     real: %.200q", s.args, id, simulated.Raw, actual.Raw)
+		simulated, actual := slices.Clone(s.args), slices.Clone(s.args)
+		for i, arg := range s.args {
+			if number, ok := strings.CutPrefix(arg, "@client"); ok {
+				other := w.client(int(number[0] - '1'))
+				simulated[i], actual[i] = strconv.FormatInt(other.session.id, 10), other.realID
 			}
 		}
+		reply := c.session.Do(nil, simulated)
+		c.simulated = append(c.simulated, reply...)
+		c.send(actual...)
 	}
-}
-
-func (c *twinClient) send(args []string) {
-	_, _ = c.conn.Write(appendStrings(redcon.AppendArray(nil, len(args)), args...))
-}
-
-func (c *twinClient) receive(t *testing.T, after step) redcon.RESP {
-	_ = c.conn.SetReadDeadline(time.Now().Add(time.Minute))
-	for {
-		if n, reply := redcon.ReadNextRESP(c.real); n > 0 {
-			c.real = c.real[n:]
-			return reply
+	if w.node.Unsupported != "" {
+		return "the simulator lacks " + w.node.Unsupported
+	}
+	for number, c := range w.clients {
+		if difference := w.drain(c, s.args); difference != "" {
+			return fmt.Sprintf("client %d got\n%s", number+1, difference)
 		}
-		buffer := make([]byte, 4096)
-		n, err := c.conn.Read(buffer)
+		if blocked := c.session.wait; blocked != c.wait && blocked != nil && len(blocked.args) > 0 && blocked.args[len(blocked.args)-1] == "0" {
+			c.wait = blocked
+			w.real.awaitBlocked(w.t, len(w.node.blocked))
+		}
+		if c.session.Ended() {
+			c.conn.Close()
+			delete(w.clients, number)
+		}
+	}
+	return ""
+}
+
+func (w *twin) drain(c *twinClient, args []string) (difference string) {
+	for len(c.simulated) > 0 {
+		simulated, rest, whole := resp.Read(c.simulated)
+		if !whole {
+			return fmt.Sprintf("part of a value: %q", c.simulated)
+		}
+		c.simulated = rest
+		if actual, err := c.receive(); err != nil {
+			return fmt.Sprintf("simulated: %s\n     real: %v", show(simulated), err)
+		} else if !w.allowanceFor(args).same(simulated, actual) {
+			return fmt.Sprintf("simulated: %s\n     real: %s", show(simulated), show(actual))
+		}
+	}
+	return ""
+}
+
+func (c *twinClient) send(args ...string) {
+	var w resp.Writer
+	w.Strings(args...)
+	_, _ = c.conn.Write(w.Out)
+}
+
+func (c *twinClient) receive() (resp.Value, error) {
+	_ = c.conn.SetReadDeadline(time.Now().Add(patience))
+	for {
+		if value, rest, whole := resp.Read(c.real); whole {
+			c.real = rest
+			return value, nil
+		}
+		var buffer [4096]byte
+		n, err := c.conn.Read(buffer[:])
 		if err != nil {
-			t.Fatalf("after %.120q, only the simulator answered: %v", after.args, err)
+			return resp.Value{}, err
 		}
 		c.real = append(c.real, buffer[:n]...)
 	}
 }
 
-// same allows two differences. The real server's TTLs are shorter by the time that
-// the test has taken. The words after the code of a script's error name a place
-// in Lua, and vary between servers.
-func (w *twin) same(args []string, simulated, actual redcon.RESP) bool {
-	if string(simulated.Raw) == string(actual.Raw) {
-		return true
-	} else if simulated.Type != actual.Type || args == nil {
-		return false
+func show(v resp.Value) string {
+	if v.Null {
+		return string(v.Kind) + "null"
+	} else if v.Items == nil {
+		return fmt.Sprintf("%c%.300q", v.Kind, v.Text)
 	}
-	command := strings.ToUpper(args[0])
-	script := strings.HasPrefix(command, "EVAL") || command == "SCRIPT"
-	if actual.Type == redcon.Error {
-		return script && strings.Fields(simulated.String())[0] == strings.Fields(actual.String())[0]
+	var items []string
+	for _, item := range v.Items {
+		items = append(items, show(item))
 	}
-	ms, err := strconv.ParseInt(simulated.String(), 10, 64)
-	elapsed := (time.Since(w.start) - w.clock.now).Milliseconds() + 1
-	switch {
-	case err != nil || actual.Type != redcon.Integer || actual.Int() > ms || actual.Int() < 0:
-		return false
-	case command == "TTL":
-		// Each case leaves a TTL at least 400 ms above the point where it rounds down.
-		return ms-actual.Int() <= (elapsed+600)/1000
-	}
-	return (command == "PTTL" || script && ms == longTTL.Milliseconds()) && ms-actual.Int() <= elapsed
+	return fmt.Sprintf("%c%v", v.Kind, items)
 }
