@@ -1,7 +1,10 @@
 package checker_test
 
 import (
+	"bytes"
+	"errors"
 	"math"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -15,7 +18,6 @@ import (
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/fixture/testenv"
-	"github.com/lockbench/lockbench/internal/outdir"
 )
 
 // BenchmarkCheckCommand times "lockbench check" on 100,000 and 1,000,000 requests
@@ -27,7 +29,8 @@ func BenchmarkCheckCommand(b *testing.B) {
 			check := func(requests int) (seconds, peakMB float64) {
 				file := filepath.Join(b.TempDir(), "history.jsonl")
 				s := shop{workers: 12, requests: requests, stock: int64(requests) * 9 / 10, unknown: 0.1, ttl: 1000, intrude: trouble, garble: trouble}
-				if err := outdir.WriteFile(file, "", s.generate(1).Write); err != nil {
+				var text bytes.Buffer
+				if err := errors.Join(s.generate(1).Write(&text), os.WriteFile(file, text.Bytes(), 0o600)); err != nil {
 					b.Fatal(err)
 				}
 				return testenv.Time(b, exec.Command(program, "check", file), int(math.Ceil(trouble)))

@@ -37,7 +37,7 @@ func TestBenchTableMarksOversellingAndUnclearDifferences(t *testing.T) {
 	}
 	for _, want := range []string{
 		`none +300 +OVERSOLD +290 to 310 +3.00x as fast.*\nmy lock/2 +100 +held .* no clear difference.*\nclose `,
-		`sold up to 7 items more`, `Not measured: native: the server is too old`, `my lock/2 sold 100 items a second`,
+		`sold up to 7 items more`, `Not measured: native under .*: the server is too old`, `my lock/2 sold 100 items a second`,
 	} {
 		if !regexp.MustCompile(want).MatchString(out.String()) {
 			t.Errorf("no %q in:\n%s", want, &out)

@@ -26,7 +26,7 @@ func Benchstat(w io.Writer, r *results.Results) error {
 	for _, c := range digest.Cells(r) {
 		all := benchSeries(c)
 		for run := range c.Runs {
-			line := &benchfmt.Result{Config: benchConfig(r.Machine), Name: benchName(c), Iters: 1}
+			line := &benchfmt.Result{Config: benchConfig(r), Name: benchName(c), Iters: 1}
 			for _, s := range all {
 				if run < len(s.values) {
 					line.Values = append(line.Values, benchfmt.Value{Value: s.values[run], Unit: s.unit})
@@ -47,11 +47,15 @@ func Benchstat(w io.Writer, r *results.Results) error {
 	return nil
 }
 
-func benchConfig(m *results.Machine) (config []benchfmt.Config) {
-	if m == nil {
-		return nil
+func benchConfig(r *results.Results) (config []benchfmt.Config) {
+	var pairs [][2]string
+	if m := r.Machine; m != nil {
+		pairs = [][2]string{{"goos", m.OS}, {"goarch", m.Arch}, {"cpu", m.CPU}, {"server", m.Server}}
 	}
-	for _, pair := range [][2]string{{"goos", m.OS}, {"goarch", m.Arch}, {"cpu", m.CPU}, {"server", m.Server}} {
+	if r.Interrupted {
+		pairs = append(pairs, [2]string{"interrupted", "true"})
+	}
+	for _, pair := range pairs {
 		config = append(config, benchfmt.Config{Key: pair[0], Value: []byte(words.Printable(cmp.Or(pair[1], "unknown"))), File: true})
 	}
 	return config
@@ -71,7 +75,7 @@ func benchName(c *results.Cell) benchfmt.Name {
 	for _, p := range c.Params {
 		add(p.Field, p.Value)
 	}
-	if oversold(c) > 0 {
+	if digest.Oversold(c) > 0 {
 		add("check", "OVERSOLD")
 	} else {
 		add("check", string(c.Verdict()))
@@ -115,8 +119,11 @@ func costSeries(c *results.Cell) []benchFigure {
 		}
 		return benchFigure{name + "-ns", []float64{float64(d)}}
 	}
-	return []benchFigure{
-		{"turned-away/request", []float64{c.TurnedAwayShare()}}, {"trips/sale", []float64{c.RoundTripsPerSale()}},
-		duration("longest-stall", c.LongestStall), duration("longest-wait", c.LongestWait),
+	all := []benchFigure{
+		{"turned-away/request", []float64{c.TurnedAwayShare()}}, duration("longest-stall", c.LongestStall), duration("longest-wait", c.LongestWait),
 	}
+	if digest.HasTrips(c) {
+		all = append(all, benchFigure{"trips/sale", []float64{c.RoundTripsPerSale()}})
+	}
+	return all
 }

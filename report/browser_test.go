@@ -127,7 +127,8 @@ func (b *browser) open(r *results.Results) {
 	b.Helper()
 	folder := b.TempDir()
 	save(b.T, folder, r, onlySVG)
-	b.do(chromedp.Navigate("file:///" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(folder, report.PageName(r.Command))), "/")))
+	_, name := report.Names(r.Command)
+	b.do(chromedp.Navigate("file:///" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(folder, name)), "/")))
 }
 
 // inFrame adds a script to porcupine's page, which is sandboxed, and returns the value of its expression.
@@ -182,6 +183,10 @@ func TestPageInABrowser(t *testing.T) {
 		t.Errorf("porcupine's tooltips say %q", tooltips)
 	}
 	b.expect("document.images.length", "0")
+
+	t.Log("A story that stands in the page has porcupine's view from the start.")
+	b.open(aReplay())
+	b.expect(`document.querySelectorAll(".window[open] iframe").length`, "3")
 
 	t.Log("No kind of page is wider than a phone.")
 	b.do(chromedp.EmulateViewport(375, 700))

@@ -141,7 +141,7 @@ func TestTitlesStateTheFinding(t *testing.T) {
 		"turned-away_wait_overload":     `^token-lua turned away \d\d% of buyers at wait 0, and 0% at forever$`,
 		"round-trips":                   `^A sale took \d\.\d round trips to Redis with atomic, and `,
 		"throughput":                    `^With 16 workers, atomic sold 27,000 items a second and kept the stock right; fenced sold 333$`,
-		"latency":                       `^With 16 workers, the slowest 1% of buyers waited 2.96 ms with atomic, and >200 ms with fenced$`,
+		"latency":                       `^With 16 workers, the p99 wait was 2.96 ms with atomic, and >200 ms with fenced$`,
 		"safety-speed":                  `^The fastest of the safest here is atomic, at 27,000 sales a second$`,
 	}
 	drawn := map[string]bool{}

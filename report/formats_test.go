@@ -94,12 +94,12 @@ func wantAll(t *testing.T, text string, parts ...string) {
 
 func TestMarkdown(t *testing.T) {
 	wantAll(t, printed(t, "markdown", requiring(aRun(), checker.Progress)),
-		"### FAILED: 1 problem **setnx under crash:** progress is broken in 2 of 2 runs",
+		"### FAILED against the requirement of progress **setnx under crash:** progress is broken in 2 of 2 runs",
 		"```sh lockbench replay --strategy setnx --scenario crash --seed 1",
 		"Verdicts of 2 runs in each cell, from seed 1, in simulated time.",
 		"| setnx | held | **BROKEN P** | held | held |")
 	wantAll(t, printed(t, "markdown", requiring(aReplay(), checker.Progress)), "**Passed:**", "```text set-nx-ex under tutorial")
-	wantAll(t, printed(t, "markdown", aBench()), "| atomic | calm with workers=16 | held | 27,000 | 24,300 to 32,400 |")
+	wantAll(t, printed(t, "markdown", aBench()), "### With 16 workers", "| atomic | 27,000 | held | 24,300 to 32,400 |")
 }
 
 func TestCSV(t *testing.T) {

@@ -27,7 +27,7 @@ func renderAll(t *testing.T, r *results.Results) {
 		_ = must(report.FormatNamed(format))(io.Discard, r)
 	}
 	var html bytes.Buffer
-	if err := page.Write(&html, r, ""); err != nil {
+	if err := page.Write(&html, r); err != nil {
 		t.Errorf("the page: %v", err)
 	}
 	for _, c := range allCharts(r) {

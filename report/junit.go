@@ -4,10 +4,11 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/lockbench/lockbench/checker"
-	"github.com/lockbench/lockbench/report/internal/digest"
+	"github.com/lockbench/lockbench/report/internal/document"
 	"github.com/lockbench/lockbench/results"
 )
 
@@ -45,8 +46,8 @@ type junitProblem struct {
 }
 
 // JUnit prints a test suite for each strategy and a test case for each cell. A
-// case fails exactly when its cell is among the results' Failures. Otherwise an
-// unknown verdict is an error, and a cell with nothing to check is skipped.
+// case fails exactly when its cell is among the results' Failures, and is otherwise
+// an error if there is a Doubt about it. One that tested nothing is skipped.
 func JUnit(w io.Writer, r *results.Results) error {
 	failures := map[string][]results.Failure{}
 	for _, failure := range r.Failures() {
@@ -65,10 +66,15 @@ func JUnit(w io.Writer, r *results.Results) error {
 		root.count(&test)
 	}
 	for i := range r.Cells {
-		add(newJUnitCase(&r.Cells[i], failures[r.Cells[i].Label()]))
+		add(newJUnitCase(r, &r.Cells[i], failures[r.Cells[i].Label()]))
+	}
+	if r.Gate != nil {
+		for _, label := range r.Gate.CellsNotCompared {
+			add(junitCase{Class: "baseline", Name: label, Skipped: &junitProblem{Message: "not compared: these results lack the cell"}})
+		}
 	}
 	if r.Interrupted {
-		add(junitCase{Class: "lockbench", Name: "finished", Error: &junitProblem{Message: "the command was interrupted, so cells are missing"}})
+		add(junitCase{Class: "lockbench", Name: "finished", Error: &junitProblem{Message: results.Interruption}})
 	}
 	text, err := xml.MarshalIndent(root, "", "  ")
 	if err == nil {
@@ -89,7 +95,7 @@ func (n *junitCounts) count(test *junitCase) {
 	}
 }
 
-func newJUnitCase(c *results.Cell, failures []results.Failure) junitCase {
+func newJUnitCase(r *results.Results, c *results.Cell, failures []results.Failure) junitCase {
 	test := junitCase{Class: c.Strategy, Name: c.Situation()}
 	if c.Runs == 0 {
 		test.Skipped = &junitProblem{Message: "its runs are in other shards"}
@@ -99,27 +105,35 @@ func newJUnitCase(c *results.Cell, failures []results.Failure) junitCase {
 	if c.Simulated {
 		output.line("Times are simulated.")
 	}
-	for _, property := range checker.Properties {
-		output.line("%s %s (%s)", property, c.Properties.Of(property).Verdict, digest.Grounds(c, property))
+	for _, v := range document.NewAccount(c).Verdicts {
+		output.line("%s %s (%s)", v.Property, v.Verdict, v.Grounds)
 	}
 	test.Output = output.String()
-	switch _, worst := c.Worst(); {
+	asked := checker.Properties
+	if r.Gate != nil && !r.Gate.Compared && len(r.Gate.Required) > 0 {
+		asked = r.Gate.Required
+	}
+	switch {
 	case len(failures) > 0:
 		test.Failure = &junitProblem{failures[0].Problem, failureDetail(c, failures)}
-	case len(c.With(checker.Unknown)) > 0:
-		p := c.Properties.Of(c.With(checker.Unknown)[0])
-		test.Error = &junitProblem{"no verdict: " + p.Reason, p.Replay}
-	case worst.Verdict == checker.NotApplicable:
-		test.Skipped = &junitProblem{Message: worst.Reason}
+	case r.Doubt(c) != "":
+		// The command is that of a run with no verdict, if there was one.
+		unknown := append(c.With(checker.Unknown), asked[0])[0]
+		test.Error = &junitProblem{"no verdict: " + r.Doubt(c), c.Properties.Of(unknown).Replay}
+	case !slices.ContainsFunc(asked, func(p checker.Property) bool { return c.Properties.Of(p).Decided() }):
+		test.Skipped = &junitProblem{Message: c.Properties.Of(asked[0]).Reason}
 	}
 	return test
 }
 
 func failureDetail(c *results.Cell, failures []results.Failure) string {
 	var t text
-	t.failures(failures)
+	t.list(document.Failures(failures))
 	if c.Story != nil {
-		t.blank()
+		t.gap()
+		if c.JudgedRuns() > 1 {
+			t.line("The story of seed %d:", c.Story.Seed)
+		}
 		t.story(c.Story)
 	}
 	return t.String()

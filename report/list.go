@@ -18,7 +18,7 @@ func Catalogue(w io.Writer, strategies []results.Strategy, scenarios []results.S
 		}
 		t.paragraph(fmt.Sprintf("  %-21s", name+" "), s.Summary)
 	}
-	t.blank()
+	t.gap()
 	t.line("Scenarios")
 	for _, s := range scenarios {
 		t.paragraph(fmt.Sprintf("  %-21s", s.Name+" "), s.Summary)

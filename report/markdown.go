@@ -9,6 +9,7 @@ import (
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/report/internal/digest"
+	"github.com/lockbench/lockbench/report/internal/document"
 	"github.com/lockbench/lockbench/results"
 )
 
@@ -18,29 +19,47 @@ const maxListed = 100
 // Markdown prints results for a CI job's summary: what failed first, then the verdicts.
 func Markdown(w io.Writer, r *results.Results) error {
 	var m markdown
-	m.block("## " + escapeMarkdown(strings.TrimSpace("lockbench "+r.Command)+": "+digest.Finding(r)))
-	m.failures(r)
-	switch layout, special := layouts[r.Command]; {
-	case r.Command == "sweep":
-		m.prose(digest.Evidence(r) + ".")
-		m.sweep(r)
-	case r.Command == "bench":
-		m.prose(digest.Evidence(r) + ". Figures are medians over the runs.")
-		m.table(digest.BenchRows(r))
-	case special:
-		var t text
-		layout(&t, r)
-		m.code("text", t.String())
-		return m.flush(w)
-	default:
-		m.prose(digest.Evidence(r) + ".")
-		m.matrix(digest.NewGrid(r))
-	}
-	var troubles text
-	if troubles.troubles(r); troubles.Len() > 0 {
-		m.code("text", troubles.String())
+	d := document.New(r)
+	m.block("## " + escapeMarkdown(d.Title+": "+d.Headline))
+	m.prose(d.Evidence + ".")
+	for _, section := range document.For(document.Markdown, d.Status, d.Summary, d.Body) {
+		if section.Title != "" {
+			m.block("### " + escapeMarkdown(section.Title))
+		}
+		for _, block := range section.Blocks {
+			m.render(block)
+		}
 	}
 	return m.flush(w)
+}
+
+func (m *markdown) render(block document.Block) {
+	switch b := block.(type) {
+	case document.Paragraph:
+		m.block(labelled(b))
+	case document.Facts:
+		var lines []string
+		for _, fact := range b {
+			lines = append(lines, "- "+labelled(fact))
+		}
+		m.block(strings.Join(lines, "\n"))
+	case document.List:
+		m.list(b)
+	case document.Command:
+		m.code("sh", words.Printable(string(b)))
+	case document.Legend:
+		m.prose(strings.Join(b, " · "))
+	case document.Table:
+		m.table(b.Rows)
+	case document.Standings:
+		m.table(b.Rows)
+	case document.Matrix:
+		m.matrix(b)
+	case *document.Account:
+		var t text
+		t.account(b)
+		m.code("text", t.String())
+	}
 }
 
 // markdown builds GitHub-flavoured Markdown, in which users' text stays text.
@@ -57,9 +76,7 @@ func escapeMarkdown(s string) string {
 }
 
 func (m *markdown) block(source string) {
-	if m.Len() > 0 {
-		m.blank()
-	}
+	m.gap()
 	m.WriteString(source + "\n")
 }
 
@@ -92,39 +109,37 @@ func (m *markdown) table(rows [][]string) {
 	m.block(strings.Join(lines, "\n"))
 }
 
-func (m *markdown) failures(r *results.Results) {
-	failures := r.Failures()
-	if len(failures) == 0 {
-		if r.Gate != nil {
-			m.block("**Passed:** nothing went against " + escapeMarkdown(digest.Demands(r.Gate)) + ".")
-		}
-		return
+func labelled(p document.Paragraph) string {
+	if p.Label == "" {
+		return escapeMarkdown(p.Text)
 	}
-	m.block("### FAILED: " + words.Count(len(failures), "problem"))
-	for _, failure := range failures[:min(len(failures), maxListed)] {
-		m.block(fmt.Sprintf("**%s:** %s", escapeMarkdown(strings.TrimSpace(failure.Cell)), escapeMarkdown(failure.Problem)))
-		if failure.Replay != "" {
-			m.code("sh", words.Printable(failure.Replay))
-		}
-	}
-	if more := len(failures) - maxListed; more > 0 {
-		m.prose(fmt.Sprintf("%d more are in the results.", more))
-	}
-	m.block("### Verdicts")
+	return "**" + escapeMarkdown(p.Label) + ":** " + escapeMarkdown(p.Text)
 }
 
-func (m *markdown) matrix(g *digest.Grid) {
-	m.table(matrixRows(g))
-	m.prose(digest.VerdictKey)
-	m.prose(digest.LetterKey)
-	m.table(g.CostRows())
+func (m *markdown) list(items document.List) {
+	for _, item := range items[:min(len(items), maxListed)] {
+		m.block("**" + escapeMarkdown(strings.TrimSpace(item.Subject)) + "** " + escapeMarkdown(item.Text))
+		if item.Command != "" {
+			m.render(document.Command(item.Command))
+		}
+	}
+	if more := len(items) - maxListed; more > 0 {
+		m.prose(fmt.Sprintf("%d more are in the results.", more))
+	}
+}
+
+// matrix folds the commands that replay its broken cells away under the table.
+func (m *markdown) matrix(matrix document.Matrix) {
+	m.block("### Verdicts")
+	m.table(matrix.Table().Rows)
+	m.render(document.Legend(digest.Key()))
 	var replays text
 	listed := 0
-	for _, strategy := range g.Strategies {
-		for _, situation := range g.Situations {
-			if c := g.At(strategy, situation); c != nil && c.Verdict() == checker.Broken && listed < maxListed {
-				property, worst := c.Worst()
-				replays.line("# %s broke %s %s", c.Label(), property, digest.Grounds(c, property))
+	for _, strategy := range matrix.Strategies {
+		for _, situation := range matrix.Situations {
+			if c := matrix.At(strategy, situation); c != nil && c.Verdict() == checker.Broken && listed < maxListed {
+				_, worst := c.Worst()
+				replays.line("# %s", digest.Violation(c))
 				replays.line("%s", worst.Replay)
 				listed++
 			}
@@ -135,17 +150,4 @@ func (m *markdown) matrix(g *digest.Grid) {
 		m.code("sh", replays.String())
 		m.block("</details>")
 	}
-}
-
-func (m *markdown) sweep(r *results.Results) {
-	sweep := digest.NewSweep(r)
-	m.table(sweep.Rows())
-	m.prose(digest.SweepKey)
-	m.block("### Where the safe region ends")
-	var items []string
-	for _, region := range sweep.Regions() {
-		items = append(items, "- **"+escapeMarkdown(strings.TrimSpace(region.Subject))+"** "+escapeMarkdown(region.Finding)+".")
-	}
-	m.block(strings.Join(items, "\n"))
-	m.prose(sweep.Caveat())
 }

@@ -97,7 +97,8 @@ func aBench() *results.Results {
 			each := 1e9 / speed * float64(workers)
 			c.Bench = &results.Bench{
 				Workers: workers, Duration: 200 * time.Millisecond, SalesPerSecond: estimate(speed * (1 + 1/float64(workers)) * 16 / 17),
-				EndToEnd: results.Percentiles{P50: estimate(each), P99: estimate(5 * each), P999: estimate(20 * each), Max: estimate(40 * each)},
+				RoundTripsPerSale: estimate(c.RoundTripsPerSale()),
+				EndToEnd:          results.Percentiles{P50: estimate(each), P99: estimate(5 * each), P999: estimate(20 * each), Max: estimate(40 * each)},
 			}
 			r.Cells = append(r.Cells, c)
 		}

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"runtime"
 	"slices"
@@ -11,32 +13,54 @@ import (
 
 	"github.com/lockbench/lockbench/internal/outdir"
 	"github.com/lockbench/lockbench/report/chart"
-	"github.com/lockbench/lockbench/report/internal/digest"
+	"github.com/lockbench/lockbench/report/internal/document"
 	"github.com/lockbench/lockbench/report/page"
 	"github.com/lockbench/lockbench/results"
 )
 
+// The folders and prefixes of the files that Save writes.
 const (
-	chartsFolder = "charts/"
-	// timelinesFolder holds the timelines of the latest results, and no others.
-	timelinesFolder = chartsFolder + "timelines/"
+	chartsFolder          = "charts/"
+	timelinesFolder       = chartsFolder + "timelines/"
+	replayCharts          = chartsFolder + "timeline_"
+	counterexamplesFolder = "counterexamples/"
 )
 
-// Pictures says how charts are drawn.
-type Pictures struct {
-	// Formats is empty for the default: SVG, and a PNG too of the verdict matrix.
-	Formats []chart.Format
-	Size    chart.Size
+// isReplay reports a command whose files have names of their own, so that it can
+// share a folder with the run that it looks into.
+func isReplay(command string) bool { return command == "replay" }
+
+// Names returns the usual files for the results of a command and for their page.
+func Names(command string) (resultsFile, page string) {
+	if isReplay(command) {
+		return "replay.json", "replay.html"
+	}
+	return "results.json", "index.html"
 }
 
-// PageName is the file that Save gives the page of a command. A replay has its
-// own, so that it can share a folder with the run that it looks into.
-func PageName(command string) string {
-	if command == "replay" {
-		return "replay.html"
-	}
-	return "index.html"
+// Options say what Save writes. The zero value asks for the page and the usual charts.
+type Options struct {
+	// ResultsFile, if set, is the name under which the results themselves are saved.
+	ResultsFile string
+	// Inputs are the paths of files that must not be replaced, whoever made them.
+	Inputs []string
+	// Formats are those of the charts. The default is SVG, and a PNG too of the verdict matrix.
+	Formats []chart.Format
+	// Size is that of the charts. The default is chart.Slide.
+	Size chart.Size
 }
+
+// Saved says what Save wrote.
+type Saved struct {
+	// Paths are the files that are worth opening first.
+	Paths           []string
+	Counterexamples []Counterexample
+	// Notes tell of files that were kept from being replaced.
+	Notes []string
+}
+
+// Counterexample is a scenario file that a search ended with.
+type Counterexample struct{ Strategy, Path string }
 
 // file is one that Save is about to write.
 type file struct {
@@ -44,46 +68,63 @@ type file struct {
 	write func(io.Writer) error
 }
 
-// Save writes the page of results, and their charts, each with its data as CSV.
-// It returns the paths that are worth opening first.
-func Save(ctx context.Context, dir *outdir.Dir, r *results.Results, pictures Pictures) ([]string, error) {
-	files := []file{{PageName(r.Command), func(w io.Writer) error { return writePage(w, r) }}}
-	for _, c := range chart.Overview(r) {
-		files = append(files, pictures.files(chartsFolder, c)...)
+// Save writes into a folder the page of results, their charts, each with its data
+// as CSV, and their counter-examples. It removes the charts of the results that
+// these replace. A file of the user's stays, and the new one gets a numbered name.
+// After an error, Saved lists what had been written.
+func Save(ctx context.Context, folder string, r *results.Results, options Options) (saved Saved, err error) {
+	dir, err := outdir.Open(cmp.Or(folder, "."), options.Inputs...)
+	if err != nil {
+		return saved, err
 	}
-	// A sweep has a story at many points, and they differ little. Its page has them.
-	if r.Command != "sweep" {
-		folder := timelinesFolder
-		if r.Command == "replay" {
-			folder = chartsFolder + "timeline_"
-		}
-		for _, c := range digest.Cells(r) {
-			if timeline := chart.Timeline(c); timeline != nil {
-				files = append(files, pictures.files(folder, timeline)...)
-			}
-		}
-	}
-	if err := writeAll(ctx, dir, files, r.Command != "replay"); err != nil {
-		return nil, err
-	}
-	paths := []string{dir.Path(files[0].name)}
-	if len(files) > 1 {
-		paths = append(paths, dir.Path(files[1].name))
-	}
-	return paths, nil
-}
+	defer func() { saved.Notes, err = dir.Notes(), errors.Join(err, dir.Close()) }()
 
-func writePage(w io.Writer, r *results.Results) error {
-	var terminal strings.Builder
-	if r.Command == "search" {
-		_ = Table(&terminal, r) // Writing to a Builder cannot fail.
+	// The work itself is saved first, and even if ctx has ended. The rest can be drawn from it.
+	if options.ResultsFile != "" {
+		path, err := dir.Write(options.ResultsFile, r.Write)
+		if err != nil {
+			return saved, err
+		}
+		saved.Paths = append(saved.Paths, path)
 	}
-	return page.Write(w, r, terminal.String())
+	d := document.New(r)
+	for _, c := range d.Counterexamples {
+		path, err := dir.Write(counterexamplesFolder+c.Name+".yaml", func(w io.Writer) error {
+			_, err := io.WriteString(w, c.YAML)
+			return err
+		})
+		if err != nil {
+			return saved, err
+		}
+		saved.Counterexamples = append(saved.Counterexamples, Counterexample{c.Strategy, path})
+	}
+
+	_, pageName := Names(r.Command)
+	timelines := timelinesFolder
+	if isReplay(r.Command) {
+		timelines = replayCharts
+	}
+	files := []file{{pageName, func(w io.Writer) error { return page.Write(w, r) }}}
+	for _, c := range chart.Overview(r) {
+		files = append(files, options.files(chartsFolder, c)...)
+	}
+	for _, c := range d.Timelines {
+		if timeline := chart.Timeline(c); timeline != nil {
+			files = append(files, options.files(timelines, timeline)...)
+		}
+	}
+	paths, err := writeAll(ctx, dir, files)
+	if err == nil {
+		saved.Paths = append(saved.Paths, paths[:min(2, len(paths))]...)
+	}
+	return saved, errors.Join(err, dir.Prune(func(name string) bool {
+		return strings.HasPrefix(name, chartsFolder) && strings.HasPrefix(name, replayCharts) == isReplay(r.Command)
+	}))
 }
 
 // files puts prefix before a chart's name.
-func (p Pictures) files(prefix string, c *chart.Chart) []file {
-	formats := slices.Compact(slices.Sorted(slices.Values(p.Formats)))
+func (o *Options) files(prefix string, c *chart.Chart) []file {
+	formats := slices.Compact(slices.Sorted(slices.Values(o.Formats)))
 	if len(formats) == 0 {
 		if formats = []chart.Format{chart.SVG}; c.Name == chart.MatrixName {
 			formats = []chart.Format{chart.PNG, chart.SVG}
@@ -91,33 +132,23 @@ func (p Pictures) files(prefix string, c *chart.Chart) []file {
 	}
 	var files []file
 	for _, format := range formats {
-		files = append(files, file{prefix + c.Name + "." + string(format), func(w io.Writer) error { return c.Write(w, format, p.Size) }})
+		files = append(files, file{prefix + c.Name + "." + string(format), func(w io.Writer) error { return c.Write(w, format, cmp.Or(o.Size, chart.Slide)) }})
 	}
 	return append(files, file{prefix + c.Name + ".csv", c.WriteCSV})
 }
 
-// writeAll writes nothing if any name is taken by a file of the user's. With
-// prune, it removes earlier timelines, which would show failures that may be gone.
-func writeAll(ctx context.Context, dir *outdir.Dir, files []file, prune bool) error {
-	names := make([]string, len(files))
-	for i, f := range files {
-		names[i] = f.name
-	}
-	if err := dir.Claim(names...); err != nil {
-		return err
-	}
+// writeAll returns the path of each file.
+func writeAll(ctx context.Context, dir *outdir.Dir, files []file) ([]string, error) {
+	paths := make([]string, len(files))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, f := range files {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
+	for i, f := range files {
+		group.Go(func() (err error) {
+			if err = ctx.Err(); err == nil {
+				paths[i], err = dir.Write(f.name, f.write)
 			}
-			return dir.Write(f.name, f.write)
+			return err
 		})
 	}
-	if err := group.Wait(); err != nil || !prune {
-		return err
-	}
-	return dir.Prune(timelinesFolder, names)
+	return paths, group.Wait()
 }

@@ -13,19 +13,18 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/lockbench/lockbench/internal/outdir"
 	"github.com/lockbench/lockbench/report"
 	"github.com/lockbench/lockbench/report/chart"
 	"github.com/lockbench/lockbench/report/page"
 	"github.com/lockbench/lockbench/results"
 )
 
-var onlySVG = report.Pictures{Formats: []chart.Format{chart.SVG}, Size: chart.Slide}
+var onlySVG = report.Options{Formats: []chart.Format{chart.SVG}}
 
 // save returns every file that is in the folder afterwards.
-func save(t *testing.T, folder string, r *results.Results, pictures report.Pictures) map[string]string {
+func save(t *testing.T, folder string, r *results.Results, options report.Options) map[string]string {
 	t.Helper()
-	if _, err := report.Save(t.Context(), must(outdir.Open(folder)), r, pictures); err != nil {
+	if _, err := report.Save(t.Context(), folder, r, options); err != nil {
 		t.Fatal(err)
 	}
 	return filesIn(t, folder)
@@ -64,7 +63,7 @@ func TestTheSameRunGivesTheSameBytes(t *testing.T) {
 func TestDefaultFiles(t *testing.T) {
 	r := aRun()
 	r.Cells = slices.DeleteFunc(r.Cells, func(c results.Cell) bool { return c.Strategy != "setnx" })
-	got := slices.Sorted(maps.Keys(save(t, t.TempDir(), r, report.Pictures{Size: must(chart.ParseSize("640x360"))})))
+	got := slices.Sorted(maps.Keys(save(t, t.TempDir(), r, report.Options{Size: must(chart.ParseSize("640x360"))})))
 	want := []string{
 		".lockbench-files", "charts/matrix.csv", "charts/matrix.png", "charts/matrix.svg", "charts/round-trips.csv", "charts/round-trips.svg",
 		"charts/timelines/setnx_crash.csv", "charts/timelines/setnx_crash.svg", "index.html",
@@ -89,23 +88,17 @@ func TestAReplayLeavesTheRunsFilesAlone(t *testing.T) {
 	}
 }
 
-func TestOnlyOurOwnStaleTimelinesAreRemoved(t *testing.T) {
+func TestNewResultsLeaveNoChartOfThoseTheyReplace(t *testing.T) {
 	folder := t.TempDir()
-	const stale, theirs = "charts/timelines/setnx_crash.svg", "charts/timelines/notes.txt"
-	if save(t, folder, aRun(), onlySVG)[stale] == "" {
-		t.Fatalf("there is no %s to begin with", stale)
-	}
-	manifest := filepath.Join(folder, ".lockbench-files")
-	for name, text := range map[string]string{
-		theirs: "mine", "keep.txt": "mine", ".lockbench-files": string(must(os.ReadFile(manifest))) + "charts/timelines/../../keep.txt\n",
-	} {
-		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-	files := save(t, folder, withStrategies(aRun(), "fixed"), onlySVG)
-	if files[stale] != "" || files[theirs] != "mine" || files["keep.txt"] != "mine" {
-		t.Errorf("the folder has %q", slices.Sorted(maps.Keys(files)))
+	save(t, folder, aRun(), report.Options{Formats: []chart.Format{chart.PDF}})
+	save(t, folder, aReplay(), onlySVG)
+	save(t, folder, aTTLSweep(), onlySVG)
+	got := save(t, folder, withStrategies(aReplay(), "mine"), onlySVG)
+
+	fresh := t.TempDir()
+	save(t, fresh, aTTLSweep(), onlySVG)
+	if diff := cmp.Diff(save(t, fresh, withStrategies(aReplay(), "mine"), onlySVG), got); diff != "" {
+		t.Errorf("(-in a fresh folder +after other results):\n%s", diff)
 	}
 }
 
@@ -114,9 +107,9 @@ func TestAFileOfTheUsersIsNotReplaced(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(folder, "index.html"), []byte("mine"), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	_, err := report.Save(t.Context(), must(outdir.Open(folder)), aRun(), onlySVG)
-	if err == nil || !strings.Contains(err.Error(), "index.html") || filesIn(t, folder)["index.html"] != "mine" {
-		t.Errorf("got the error %v, and the page %.20q", err, filesIn(t, folder)["index.html"])
+	saved, files := must(report.Save(t.Context(), folder, aRun(), onlySVG)), filesIn(t, folder)
+	if files["index.html"] != "mine" || !strings.Contains(files["index-2.html"], "<html") || filepath.Base(saved.Paths[0]) != "index-2.html" || len(saved.Notes) != 1 {
+		t.Errorf("got %+v, and the files %q", saved, slices.Sorted(maps.Keys(files)))
 	}
 }
 
@@ -130,7 +123,7 @@ func TestThePageStaysUnderTenMegabytes(t *testing.T) {
 		r.Cells = append(r.Cells, told)
 	}
 	var html strings.Builder
-	if err := page.Write(&html, r, ""); err != nil {
+	if err := page.Write(&html, r); err != nil {
 		t.Fatal(err)
 	}
 	timelines, untold := strings.Count(html.String(), "scroll timeline"), strings.Count(html.String(), "no room for this story")

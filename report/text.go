@@ -24,7 +24,12 @@ const (
 // text builds a page for a terminal. Control characters in users' text do not reach it.
 type text struct{ strings.Builder }
 
-func (t *text) blank() { t.WriteByte('\n') }
+// gap leaves one empty line after what has been written, if anything has.
+func (t *text) gap() {
+	if t.Len() > 0 && !strings.HasSuffix(t.String(), "\n\n") {
+		t.WriteByte('\n')
+	}
+}
 
 // line never wraps, so a command can be copied.
 func (t *text) line(format string, args ...any) {
@@ -58,7 +63,7 @@ func (t *text) table(fixed int, rows [][]string) {
 			used += widths[end]
 		}
 		if start > fixed {
-			t.blank()
+			t.gap()
 		}
 		t.columns(rows, fixed, start, end)
 	}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,7 +20,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
-			return nil
+			return os.CopyFS(filepath.Join(env.WorkDir, "released"), os.DirFS(filepath.Join("testdata", "released")))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "fits": fits},
 	})

@@ -66,7 +66,7 @@ The default scenario has no faults, no work under the lock, and no end of stock.
 			if err := gate.prepare(nil); err != nil {
 				return err
 			}
-			if err := out.prepare(resultsFile); err != nil {
+			if err := out.prepare("bench", gate.inputs()...); err != nil {
 				return err
 			}
 			r, err := a.runBench(cmd.Context(), &b.plan, options, &out)

@@ -23,7 +23,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Use:   "check FILE",
 		Short: "Give verdicts for a saved history, ours or anyone's",
 		Long: `Check a history in JSON Lines, or standard input if FILE is "-". A property for which the
-history has no events is n/a. The exit code is 1 if any property is broken.`,
+history has no events is n/a. The exit code is 1 if any property is broken, and otherwise 3 if
+any is unknown or all are n/a.`,
 		Example: `  lockbench check crash.jsonl
   lockbench check crash.jsonl --format json`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -33,7 +34,10 @@ history has no events is n/a. The exit code is 1 if any property is broken.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := errors.Join(gate.prepare(nil), out.prepare(resultsFile)); err != nil {
+			if err := gate.prepare(nil); err != nil {
+				return err
+			}
+			if err := out.prepare("check", append(gate.inputs(), args[0])...); err != nil {
 				return err
 			}
 			r, err := untilInterrupted(cmd.Context(), func() (*results.Results, error) { return checkFile(args[0]) })

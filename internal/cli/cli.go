@@ -6,10 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -77,12 +74,8 @@ func Main(stdout, stderr io.Writer, args []string, extra []strategies.Strategy) 
 }
 
 func (a *app) execute(args []string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilSignalled()
 	defer stop()
-	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
-	// A write to a closed pipe then returns an error, where it would kill the program.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-
 	root := &cobra.Command{
 		Use:   "lockbench",
 		Short: "Find out which Redis lock keeps the stock right, under which faults, and at what cost",
@@ -92,9 +85,10 @@ Exit codes: 0 done; 1 a requirement or baseline is not met, or check or search f
 violation; 2 bad flags or a bad input file; 3 no answer.`,
 		Example: `  lockbench run
   lockbench replay --strategy token-lua --scenario long-pause`,
-		Version:       results.New("").Versions["lockbench"],
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Version:           results.New("").Versions["lockbench"],
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return refuseEmptyFlags(cmd, args) },
 	}
 	root.SetFlagErrorFunc(suggestFlag)
 	root.AddCommand(
@@ -105,6 +99,23 @@ violation; 2 bad flags or a bad input file; 3 no answer.`,
 	root.SetErr(a.stderr)
 	root.SetArgs(args)
 	return root.ExecuteContext(ctx)
+}
+
+// refuseEmptyFlags catches a variable that was not set, which would otherwise turn
+// a gate off in silence. It reads the arguments again, since a list keeps no trace
+// of an empty value.
+func refuseEmptyFlags(cmd *cobra.Command, args []string) error {
+	if cmd.DisableFlagParsing {
+		return nil
+	}
+	var empty error
+	_ = cmd.Flags().ParseAll(args, func(flag *pflag.Flag, value string) error { // They have been parsed once without error.
+		if strings.TrimSpace(value) == "" && flag.Name != "out" {
+			empty = fmt.Errorf("--%s is empty: give it a value, or leave it out", flag.Name)
+		}
+		return nil
+	})
+	return empty
 }
 
 func suggestFlag(cmd *cobra.Command, err error) error {

@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,21 +24,31 @@ type gate struct {
 }
 
 func (g *gate) register(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVar(&g.require, "require", nil, "`properties` that must hold in every cell: "+words.List("or", checker.Properties...))
+	cmd.Flags().StringSliceVar(&g.require, "require", nil, "`properties` that no cell may break: "+words.List("or", checker.Properties...))
 	cmd.Flags().StringVar(&g.baselineFile, "baseline", "", "earlier results, in a `file`, that these must match")
 	cmd.Flags().Float64Var(&g.demands.Tolerance, "tolerance", results.DefaultTolerance, "the `share` by which a cost may exceed the baseline's")
 	complete(cmd, "require", checker.Properties)
 	_ = cmd.MarkFlagFilename("baseline", "json")
 }
 
-// prepare reads the baseline before the run, which may write over it.
+// inputs lists the files that the gate reads.
+func (g *gate) inputs() []string {
+	if g.baselineFile == "" {
+		return nil
+	}
+	return []string{g.baselineFile}
+}
+
+// prepare checks the flags and reads the baseline, before any work is done.
 func (g *gate) prepare(shard *results.Shard) (err error) {
 	for _, name := range g.require {
-		property, err := checker.PropertyNamed(name)
+		property, err := checker.PropertyNamed(strings.TrimSpace(name))
 		if err != nil {
 			return fmt.Errorf("--require: %w", err)
 		}
-		g.demands.Require = append(g.demands.Require, property)
+		if !slices.Contains(g.demands.Require, property) {
+			g.demands.Require = append(g.demands.Require, property)
+		}
 	}
 	switch {
 	case !(g.demands.Tolerance >= 0):
@@ -44,10 +58,15 @@ func (g *gate) prepare(shard *results.Shard) (err error) {
 	case shard != nil:
 		return fmt.Errorf("a shard has only some of each cell's runs: give --baseline to the \"report\" that merges the shards")
 	}
-	if g.demands.Baseline, err = readResults(g.baselineFile); err == nil && g.demands.Baseline.Shard != nil {
+	switch g.demands.Baseline, err = readResults(g.baselineFile); {
+	case err != nil:
+		return fmt.Errorf("--baseline: %w", err)
+	case g.demands.Baseline.Shard != nil:
 		return fmt.Errorf("%s is one shard, and cannot be a baseline: merge the shards with \"report\" first", g.baselineFile)
+	case g.demands.Baseline.Interrupted:
+		return noAnswer(fmt.Errorf("%s was interrupted, and cannot be a baseline: run its command again", g.baselineFile))
 	}
-	return err
+	return nil
 }
 
 func readResults(path string) (*results.Results, error) {
@@ -63,17 +82,17 @@ func readResults(path string) (*results.Results, error) {
 	return r, nil
 }
 
-// conclude judges results, delivers them and chooses the exit code.
+// conclude judges results, delivers them and chooses the exit code. With no
+// demands, it leaves them the gate that they were saved with.
 func (g *gate) conclude(r *results.Results, deliver func(*results.Results) error) error {
-	r.Gate = g.demands.Judge(r)
+	r.Gate = cmp.Or(g.demands.Judge(r), r.Gate)
 	err := deliver(r)
-	switch {
-	case len(r.Failures()) > 0 && err != nil:
-		return &exitError{exitViolation, err}
+	switch doubts := r.Doubts(); {
 	case len(r.Failures()) > 0:
-		return &exitError{code: exitViolation}
-	case err == nil && r.Any(checker.Unknown):
-		return &exitError{code: exitNoAnswer}
+		return &exitError{exitViolation, err}
+	case err == nil && len(doubts) > 0:
+		// Not every format has a place to say why.
+		return noAnswer(errors.New("no answer: " + strings.Join(doubts, "; ")))
 	}
 	return err
 }

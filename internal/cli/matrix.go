@@ -35,7 +35,7 @@ func (f *matrixFlags) run(ctx context.Context, a *app, m *suite.Matrix) (err err
 	if err := f.gate.prepare(m.Shard); err != nil {
 		return err
 	}
-	if err := f.out.prepare(resultsFile); err != nil {
+	if err := f.out.prepare(m.Command, f.gate.inputs()...); err != nil {
 		return err
 	}
 	r, err := a.runMatrix(ctx, m, &f.where, &f.out)

@@ -3,125 +3,151 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockbench/lockbench/internal/outdir"
+	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/report"
 	"github.com/lockbench/lockbench/report/chart"
 	"github.com/lockbench/lockbench/results"
 )
 
-const (
-	defaultOut  = "lockbench-out"
-	resultsFile = "results.json"
-	// A replay has a file of its own, so that it can share a folder with the run that it looks into.
-	replayFile = "replay.json"
-)
+const defaultOut = "lockbench-out"
 
 // output holds the flags that say where results go.
 type output struct {
-	app             *app
-	cmd             *cobra.Command
-	formatName, out string
-	chartFormats    []string
-	chartSize       string
+	app *app
+	cmd *cobra.Command
+	// folder is empty when no files are wanted.
+	folder                string
+	formatName, chartSize string
+	chartFormats          []string
 
-	format   report.Format
-	pictures report.Pictures
-	// resultsName is the file that deliver saves results in. It is empty when they are there already.
-	resultsName string
-	// dir is nil when no files are wanted.
-	dir *outdir.Dir
+	format  report.Format
+	options report.Options
 }
 
-func (o *output) register(cmd *cobra.Command, a *app, out string) {
-	o.app, o.cmd, o.resultsName = a, cmd, resultsFile
+func (o *output) register(cmd *cobra.Command, a *app, folder string) {
+	o.app, o.cmd = a, cmd
+	o.options.ResultsFile, _ = report.Names(cmd.Name())
 	cmd.Flags().StringVar(&o.formatName, "format", "table", "the `format` of standard output: "+strings.Join(report.Formats(), ", "))
-	cmd.Flags().StringVar(&o.out, "out", out, "the `folder` for results, charts and the report; empty for no files")
+	cmd.Flags().StringVar(&o.folder, "out", folder, "the `folder` for results, charts and the report; empty for no files")
 	cmd.Flags().StringSliceVar(&o.chartFormats, "chart-format", nil, "the charts' `formats`: svg, png, pdf (default svg, and a png of the matrix)")
 	cmd.Flags().StringVar(&o.chartSize, "chart-size", "1920x1080", "the charts' `size` in pixels, or as 16x9cm or 7x4in")
 	complete(cmd, "format", report.Formats())
-	complete(cmd, "chart-format", []string{"svg", "png", "pdf"})
+	complete(cmd, "chart-format", chart.Formats)
 	_ = cmd.MarkFlagDirname("out")
 }
 
-// prepare finds a bad format or folder before any work is done.
-func (o *output) prepare(planned ...string) (err error) {
+// prepare finds a bad format or folder before any work is done, for the results of
+// a command. inputs are the paths of the files that have been read.
+func (o *output) prepare(command string, inputs ...string) (err error) {
 	if o.format, err = report.FormatNamed(o.formatName); err != nil {
 		return err
 	}
-	if err := o.choosePictures(); err != nil || o.out == "" {
+	o.options.Inputs = inputs
+	if err := o.chooseCharts(); err != nil || o.folder == "" {
 		return err
 	}
-	if slices.Contains(planned, resultsFile) {
-		planned = append(planned, report.PageName(""))
-	}
-	if o.dir, err = outdir.Open(o.out, planned...); err != nil {
+	err = o.use(func(dir *outdir.Dir) error {
+		if o.options.ResultsFile != "" {
+			if err := dir.Check(dir.Path(o.options.ResultsFile)); err != nil {
+				return err
+			}
+		}
+		_, page := report.Names(command)
+		return dir.Check(dir.Path(page))
+	})
+	if err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
 	return nil
 }
 
-func (o *output) choosePictures() (err error) {
+// use has the folder to itself for the length of some work.
+func (o *output) use(work func(*outdir.Dir) error) error {
+	dir, err := outdir.Open(o.folder, o.options.Inputs...)
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(dir), dir.Close())
+}
+
+func (o *output) chooseCharts() (err error) {
 	for _, name := range o.chartFormats {
 		format := chart.Format(strings.TrimSpace(name))
 		if !slices.Contains(chart.Formats, format) {
 			return fmt.Errorf("--chart-format: %w", words.Unknown("format", name, chart.Formats))
 		}
-		o.pictures.Formats = append(o.pictures.Formats, format)
+		o.options.Formats = append(o.options.Formats, format)
 	}
-	if o.pictures.Size, err = chart.ParseSize(o.chartSize); err != nil {
+	if o.options.Size, err = chart.ParseSize(o.chartSize); err != nil {
 		return fmt.Errorf("--chart-size: %w", err)
 	}
 	return nil
 }
 
-// deliver saves results, prints them, and draws their report. Each is tried even
-// if another fails, so that the work is not lost.
-func (o *output) deliver(r *results.Results) error {
-	if o.dir == nil {
-		return o.print(r)
+// deliver saves results with their report, and prints them. Each is tried even if
+// the other fails, so that the work is not lost.
+func (o *output) deliver(r *results.Results) (err error) {
+	var saved report.Saved
+	if o.folder != "" {
+		saved, err = report.Save(o.cmd.Context(), o.folder, r, o.options)
 	}
-	var (
-		wrote   []string
-		saveErr error
-	)
-	if o.resultsName != "" {
-		wrote, saveErr = []string{o.dir.Path(o.resultsName)}, o.dir.Write(o.resultsName, r.Write)
+	if printErr := o.format(o.app.stdout, r); printErr != nil {
+		err = errors.Join(err, fmt.Errorf("cannot print the results: %w", printErr))
 	}
-	printErr := o.print(r)
-	drawn, drawErr := report.Save(o.cmd.Context(), o.dir, r, o.pictures)
-	if err := errors.Join(saveErr, printErr, drawErr); err != nil {
-		return noAnswer(err)
+	o.tell(saved.Notes)
+	if len(saved.Paths) > 0 {
+		o.app.note("Wrote %s.", words.List("and", saved.Paths...))
 	}
-	o.app.note("Wrote %s.", words.List("and", append(wrote, drawn...)...))
-	return nil
+	for _, c := range saved.Counterexamples {
+		o.app.note("Saved the counter-example as a scenario:")
+		o.app.note("  %s", suite.CommandLine(programName())(c.Strategy, &suite.Variant{Source: c.Path}, r.Seed))
+	}
+	return noAnswer(err)
 }
 
-func (o *output) print(r *results.Results) error {
-	if err := o.format(o.app.stdout, r); err != nil {
-		return noAnswer(fmt.Errorf("cannot print the results: %w", err))
+func (o *output) tell(notes []string) {
+	for _, note := range notes {
+		o.app.note("%s", note)
 	}
-	return nil
 }
 
-// saveUnfinished keeps the finished cells of interrupted work, but not in place
-// of earlier results that may be whole.
+// saveFile writes one file that is not part of the report, and says what went where.
+func (o *output) saveFile(what, path string, write func(io.Writer) error) error {
+	return o.use(func(dir *outdir.Dir) error {
+		path, err := dir.WriteFile(path, write)
+		if o.tell(dir.Notes()); err == nil {
+			o.app.note("Saved %s in %s.", what, path)
+		}
+		return err
+	})
+}
+
+// unfinishedName is the file for interrupted results. They do not take the place
+// of earlier results, which may be whole.
+func (o *output) unfinishedName(command string) string {
+	name, _ := report.Names(command)
+	if _, err := os.Lstat(filepath.Join(o.folder, name)); err == nil {
+		return strings.TrimSuffix(name, ".json") + "-interrupted.json"
+	}
+	return name
+}
+
+// saveUnfinished keeps the finished cells of interrupted work.
 func (o *output) saveUnfinished(r *results.Results) {
-	if o.dir == nil || len(r.Cells) == 0 {
+	if o.folder == "" || len(r.Cells) == 0 {
 		return
 	}
-	name := resultsFile
-	if o.dir.Has(name) {
-		name = "results-interrupted.json"
-	}
-	if err := o.dir.Write(name, r.Write); err != nil {
+	if err := o.saveFile("the finished cells", filepath.Join(o.folder, o.unfinishedName(r.Command)), r.Write); err != nil {
 		o.app.note("lockbench: %v", err)
-	} else {
-		o.app.note("Saved the finished cells in %s.", o.dir.Path(name))
 	}
 }

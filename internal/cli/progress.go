@@ -16,7 +16,6 @@ type progress struct {
 	app   *app
 	bar   *progressbar.ProgressBar
 	start time.Time
-	steps int
 }
 
 func (a *app) progress(runs int) *progress {
@@ -30,7 +29,7 @@ func (a *app) progress(runs int) *progress {
 }
 
 func (p *progress) step() {
-	if p.steps++; p.bar != nil {
+	if p.bar != nil {
 		_ = p.bar.Add(1)
 	}
 }
@@ -44,14 +43,17 @@ func (p *progress) clear() {
 // finish clears the bar, and says how much simulated time the runs covered.
 func (p *progress) finish(r *results.Results) {
 	p.clear()
-	var simulated time.Duration
+	var (
+		simulated time.Duration
+		runs      int
+	)
 	for _, c := range r.Cells {
 		if c.Simulated {
-			simulated += c.Elapsed
+			simulated, runs = simulated+c.Elapsed, runs+c.Runs
 		}
 	}
-	if wall := time.Since(p.start); simulated > 0 && p.steps > 1 {
+	if wall := time.Since(p.start); simulated > 0 && runs > 1 {
 		p.app.note("%s covered %s of simulated time in %s (%sx).",
-			words.Count(p.steps, "run"), words.Duration(simulated), words.Duration(wall), words.Number(int64(simulated/wall)))
+			words.Count(runs, "run"), words.Duration(simulated), words.Duration(wall), words.Number(int64(simulated/wall)))
 	}
 }

@@ -2,13 +2,13 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/outdir"
 	"github.com/lockbench/lockbench/internal/run/engine"
-	"github.com/lockbench/lockbench/report"
 	"github.com/lockbench/lockbench/results"
 )
 
@@ -24,7 +24,7 @@ func (a *app) replayCommand() *cobra.Command {
 		Use:   "replay",
 		Short: "Make one run again, and tell it as a story with a timeline",
 		Long: `Make the run of one seed again, and tell the part around its violation. On the simulator the
-same seed always gives the same run. With several strategies, each gets the same faults, and
+same seed always gives the same run. With several strategies, each gets the same scenario, and
 their timelines are stacked on one axis of time.`,
 		Example: `  lockbench replay --strategy token-lua --scenario long-pause --seed 7
   lockbench replay --strategy set-nx-ex,token-lua,watchdog,fenced --scenario tutorial
@@ -44,21 +44,26 @@ their timelines are stacked on one axis of time.`,
 			if m.Tell = engine.TellAlways; historyFile != "" {
 				m.Keep = func(h *history.History) { kept = h }
 			}
-			out.resultsName = replayFile
-			if err := out.prepare(replayFile, report.PageName("replay")); err != nil {
+			if err := out.prepare(m.Command, m.Variants[0].Source); err != nil {
 				return err
+			}
+			if historyFile != "" {
+				if err := out.use(func(dir *outdir.Dir) error { return dir.Check(historyFile) }); err != nil {
+					return fmt.Errorf("--history: %w", err)
+				}
 			}
 			r, err := a.runMatrix(cmd.Context(), m, &where, &output{})
 			if err != nil {
 				return err
 			}
 			return gate.conclude(r, func(r *results.Results) error {
+				err := out.deliver(r)
 				if kept != nil {
-					if err := outdir.WriteFile(historyFile, history.Signature, kept.Write); err != nil {
-						return noAnswer(err)
-					}
+					return errors.Join(err, noAnswer(out.saveFile("the history", historyFile, kept.Write)))
+				} else if historyFile != "" {
+					a.note("The run left no history, so %s was not written.", historyFile)
 				}
-				return out.deliver(r)
+				return err
 			})
 		},
 	}

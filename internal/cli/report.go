@@ -2,12 +2,12 @@ package cli
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockbench/lockbench/internal/outdir"
 	"github.com/lockbench/lockbench/report"
 	"github.com/lockbench/lockbench/results"
 )
@@ -42,23 +42,18 @@ must be all the shards of one command, and give what that command would have giv
 			if err != nil {
 				return err
 			}
-			out.resultsName = copyName(r, args, out.out)
-			planned := slices.DeleteFunc([]string{out.resultsName, report.PageName(r.Command)}, func(name string) bool { return name == "" })
-			if err := errors.Join(gate.prepare(r.Shard), out.prepare(planned...)); err != nil {
+			if err := gate.prepare(r.Shard); err != nil {
 				return err
 			}
-			if r.Gate == nil || len(gate.demands.Require) > 0 || gate.demands.Baseline != nil {
-				return gate.conclude(r, out.deliverWithFinds)
+			out.options.ResultsFile = out.copyName(r, args)
+			if err := out.prepare(r.Command, append(gate.inputs(), args...)...); err != nil {
+				return err
 			}
-			// With no new demands, the saved ones stand. A shard's were judged on its own runs alone.
-			saved := r.Gate
-			if parts[0].Shard != nil {
-				saved = (&results.Demands{Require: saved.Required}).Judge(r)
+			if r.Gate != nil && parts[0].Shard != nil {
+				// A shard's requirements were judged on its own runs alone.
+				r.Gate = (&results.Demands{Require: r.Gate.Required}).Judge(r)
 			}
-			return gate.conclude(r, func(r *results.Results) error {
-				r.Gate = saved
-				return out.deliver(r)
-			})
+			return gate.conclude(r, out.deliver)
 		},
 	}
 	out.register(cmd, a, defaultOut)
@@ -67,22 +62,16 @@ must be all the shards of one command, and give what that command would have giv
 }
 
 // copyName is the file in the output folder for the results that report has read.
-// It is never one of the inputs, and is empty if the one input is already there.
-func copyName(r *results.Results, inputs []string, folder string) string {
-	name := resultsFile
-	if r.Command == "replay" {
-		name = replayFile
-	}
-	there, err := os.Stat(filepath.Join(folder, name))
-	isInput := err == nil && slices.ContainsFunc(inputs, func(path string) bool {
-		input, err := os.Stat(path)
-		return err == nil && os.SameFile(input, there)
-	})
+// It is empty if the one input is in that folder already.
+func (o *output) copyName(r *results.Results, inputs []string) string {
+	name, _ := report.Names(r.Command)
 	switch {
-	case !isInput:
-		return name
-	case len(inputs) == 1:
+	case len(inputs) == 1 && outdir.SameFile(filepath.Dir(inputs[0]), o.folder):
 		return ""
+	case r.Interrupted:
+		return o.unfinishedName(r.Command)
+	case len(inputs) > 1 && slices.ContainsFunc(inputs, func(path string) bool { return outdir.SameFile(path, filepath.Join(o.folder, name)) }):
+		return "results-merged.json"
 	}
-	return "results-merged.json"
+	return name
 }

@@ -2,15 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockbench/lockbench/internal/outdir"
 	"github.com/lockbench/lockbench/internal/run/sim"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/internal/suite/search"
-	"github.com/lockbench/lockbench/results"
 )
 
 func (a *app) searchCommand() *cobra.Command {
@@ -40,7 +37,7 @@ The exit code is 1 if one is found.`,
 			if err := gate.prepare(shard.Shard); err != nil {
 				return err
 			}
-			if err := out.prepare(resultsFile); err != nil {
+			if err := out.prepare("search", gate.inputs()...); err != nil {
 				return err
 			}
 			pool := sim.NewPool(sim.Program{})
@@ -54,7 +51,7 @@ The exit code is 1 if one is found.`,
 				out.saveUnfinished(r)
 				return noAnswer(err)
 			}
-			return gate.conclude(r, out.deliverWithFinds)
+			return gate.conclude(r, out.deliver)
 		},
 	}
 	what.registerStrategy(cmd, a, a.extra)
@@ -63,24 +60,4 @@ The exit code is 1 if one is found.`,
 	out.register(cmd, a, defaultOut)
 	gate.register(cmd)
 	return cmd
-}
-
-// deliverWithFinds also saves each counter-example of a search as a scenario file.
-func (o *output) deliverWithFinds(r *results.Results) error {
-	err := o.deliver(r)
-	for _, c := range r.Cells {
-		if o.dir == nil || c.Search == nil || c.Search.Found == nil {
-			continue
-		}
-		name := "counterexamples/" + outdir.SafeName(c.Strategy) + ".yaml"
-		if err := o.dir.Write(name, func(w io.Writer) error {
-			_, err := io.WriteString(w, c.Search.Found.YAML)
-			return err
-		}); err != nil {
-			return noAnswer(err)
-		}
-		o.app.note("Saved the counter-example as a scenario:")
-		o.app.note("  %s", suite.CommandLine(programName())(c.Strategy, &suite.Variant{Source: o.dir.Path(name)}, r.Seed))
-	}
-	return err
 }

@@ -1,198 +1,208 @@
-// Package outdir writes files whole or not at all, and never over a file that
-// lockbench did not make.
+// Package outdir writes files whole or not at all, and never over one of the
+// user's: a file that lockbench did not make, that was edited since, or that the
+// command has read.
 package outdir
 
 import (
-	"bufio"
-	"bytes"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"hash/fnv"
 	"io"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
-// manifest is the file that lists what lockbench has written in a folder.
-const manifest = ".lockbench-files"
+// earlierFolder receives the files that the first release wrote, in place of
+// their being replaced. Its manifest cannot say whether they were edited.
+const earlierFolder = "earlier"
 
-// Dir is an output folder. It is safe for concurrent use.
+// Dir is an output folder, which other lockbench processes wait for until it is
+// closed. It is safe for concurrent use.
 type Dir struct {
-	path string
+	path   string
+	inputs []string
 
-	mu   sync.Mutex
-	ours map[string]bool
+	mu       sync.Mutex
+	manifest manifest
+	written  map[string]bool
+	notes    []string
 }
 
-// Open makes the folder if need be, and checks that it can be written and that
-// the planned files would replace none of the user's. Call it before long work.
-func Open(path string, planned ...string) (*Dir, error) {
-	d := &Dir{path: path, ours: map[string]bool{}}
-	if err := os.MkdirAll(path, 0o777); err != nil {
+// Open makes the folder if need be. inputs are the paths of the files that the
+// command has read. An empty path gives a Dir that remembers no earlier files.
+func Open(path string, inputs ...string) (*Dir, error) {
+	d := &Dir{path: path, inputs: inputs, manifest: manifest{hashes: map[string][]string{}}, written: map[string]bool{}}
+	if path == "" {
+		return d, nil
+	} else if err := os.MkdirAll(path, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot make the output folder: %w", err)
 	}
-	listed, err := os.ReadFile(d.Path(manifest))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	for name := range strings.FieldsSeq(string(listed)) {
-		d.ours[name] = true
-	}
-	for _, name := range planned {
-		if err := d.refuseForeign(name); err != nil {
-			return nil, err
-		}
-	}
-	return d, d.saveManifest()
+	return d, d.manifest.open(d.Path(manifestName))
 }
+
+// Close lets other processes use the folder.
+func (d *Dir) Close() error { return d.manifest.close() }
 
 // Path is where a file of the folder is. Names use forward slashes.
 func (d *Dir) Path(name string) string { return filepath.Join(d.path, filepath.FromSlash(name)) }
 
-// Has reports whether a file exists.
-func (d *Dir) Has(name string) bool {
-	_, err := os.Lstat(d.Path(name))
-	return err == nil
+// Notes tells the user of each file that was kept from being replaced.
+func (d *Dir) Notes() []string { return slices.Compact(slices.Sorted(slices.Values(d.notes))) }
+
+// name is what the manifest calls the file at path, which may be outside the folder.
+func (d *Dir) name(path string) string {
+	folder, _ := filepath.Abs(d.path)
+	path, _ = filepath.Abs(path)
+	if name, err := filepath.Rel(folder, path); err == nil && filepath.IsLocal(name) && !strings.ContainsFunc(name, unicode.IsSpace) {
+		return filepath.ToSlash(name)
+	}
+	return "elsewhere:" + SafeName(path)
 }
 
-// Write makes a file of the folder. A name built from a user's text must have
-// gone through SafeName.
-func (d *Dir) Write(name string, write func(io.Writer) error) error {
-	if err := d.Claim(name); err != nil {
-		return err
+// standing is what may be done with a path. Unless it is free, ours or unverified,
+// the file is the user's, and the value says why.
+type standing string
+
+const (
+	free       standing = "is missing or empty"
+	ours       standing = "is as lockbench wrote it"
+	unverified standing = "was written by the first release"
+	input      standing = "is an input of this command"
+	edited     standing = "was edited after lockbench wrote it"
+	foreign    standing = "exists and lockbench did not make it"
+	// A scenario is saved so that it can be edited and run, so an unverified one stays where it is.
+	perhapsEdited standing = "may have been edited after lockbench wrote it"
+)
+
+func (s standing) theirs() bool { return s != free && s != ours && s != unverified }
+
+func (d *Dir) standing(path string) standing {
+	info, err := os.Lstat(path)
+	hashes, listed := d.manifest.hashes[d.name(path)]
+	switch {
+	case err != nil || info.Mode().IsRegular() && info.Size() == 0:
+		return free
+	case slices.ContainsFunc(d.inputs, func(input string) bool { return SameFile(input, path) }):
+		return input
+	case !listed || !info.Mode().IsRegular():
+		return foreign
+	case len(hashes) == 0 && filepath.Ext(path) == ".yaml":
+		return perhapsEdited
+	case len(hashes) == 0:
+		return unverified
+	case slices.Contains(hashes, hashOf(path)):
+		return ours
 	}
-	if err := os.MkdirAll(filepath.Dir(d.Path(name)), 0o777); err != nil {
-		return err
-	}
-	return replace(d.Path(name), write)
+	return edited
 }
 
-// Claim records that files are about to be written, or refuses them all if one
-// would replace a file of the user's. Write claims its own file, but many are
-// claimed faster together.
-func (d *Dir) Claim(names ...string) error {
+// SameFile reports whether two paths lead to one file or folder that exists.
+func SameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+// Check finds out, before long work, whether a file could be written at path. It
+// lets an input pass, since Write would put the new file beside it.
+func (d *Dir) Check(path string) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, name := range names {
-		if err := d.refuseForeign(name); err != nil {
-			return err
-		}
+	if s := d.standing(path); s.theirs() && s != input {
+		return fmt.Errorf("%s %s: move it away, or write somewhere else", path, s)
 	}
-	before := len(d.ours)
-	for _, name := range names {
-		d.ours[name] = true
-	}
-	if len(d.ours) == before {
-		return nil
-	}
-	return d.saveManifest()
-}
-
-// Prune removes the files that lockbench made directly in a subfolder, but for those to keep.
-func (d *Dir) Prune(folder string, keep []string) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	stale := maps.Clone(d.ours)
-	for _, name := range keep {
-		delete(stale, name)
-	}
-	for name := range stale {
-		// The manifest is a file like any other, and a name in it may lead elsewhere.
-		if rest, inside := strings.CutPrefix(name, folder); !inside || !filepath.IsLocal(rest) || rest != filepath.Base(rest) {
-			continue
-		} else if err := os.Remove(d.Path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		delete(d.ours, name)
-	}
-	return d.saveManifest()
-}
-
-func (d *Dir) refuseForeign(name string) error {
-	if !filepath.IsLocal(name) {
-		return fmt.Errorf("%q is not a name inside the output folder", name)
-	} else if d.Has(name) && !d.ours[name] {
-		return foreign(d.Path(name))
-	}
-	return nil
-}
-
-func foreign(path string) error {
-	return fmt.Errorf("%s exists and lockbench did not make it: move it away, or write somewhere else", path)
-}
-
-func (d *Dir) saveManifest() error {
-	return replace(d.Path(manifest), func(w io.Writer) error {
-		_, err := io.WriteString(w, strings.Join(slices.Sorted(maps.Keys(d.ours)), "\n")+"\n")
-		return err
-	})
-}
-
-// WriteFile makes a file at a path that the user named. It replaces only an
-// empty file, or one that starts with signature.
-func WriteFile(path, signature string, write func(io.Writer) error) error {
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !startsWith(path, signature)) {
-		return foreign(path)
-	}
-	return replace(path, write)
-}
-
-func startsWith(path, signature string) bool {
-	file, err := os.Open(path)
+	draft, err := writeDraft(path, func(io.Writer) error { return nil })
 	if err != nil {
-		return false
+		return err
 	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, int64(len(signature))))
-	return bytes.Equal(head, []byte(signature))
+	return os.Remove(draft)
 }
 
-// replace writes beside path and then renames, so that a failure leaves the old file.
-func replace(path string, write func(io.Writer) error) error {
-	draft := filepath.Join(filepath.Dir(path), ".lockbench-"+rand.Text()+".tmp")
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+// Write makes a file of the folder, as WriteFile does. A name built from a
+// user's text must have gone through SafeName.
+func (d *Dir) Write(name string, write func(io.Writer) error) (path string, err error) {
+	if !filepath.IsLocal(name) {
+		return "", fmt.Errorf("%q is not a name inside the output folder", name)
+	} else if err := os.MkdirAll(filepath.Dir(d.Path(name)), 0o777); err != nil {
+		return "", err
+	}
+	return d.WriteFile(d.Path(name), write)
+}
+
+// WriteFile makes a file at a path, and returns where it went: if the path is
+// the user's, to the first of NAME-2.EXT, NAME-3.EXT and so on that is not.
+func (d *Dir) WriteFile(wanted string, write func(io.Writer) error) (path string, err error) {
+	draft, err := writeDraft(wanted, write)
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(draft)
+	hash := hashOf(draft)
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	path = firstNumbered(wanted, func(path string) bool { return !d.written[d.name(path)] && !d.standing(path).theirs() })
+	if s := d.standing(wanted); s.theirs() {
+		d.notes = append(d.notes, fmt.Sprintf("%s %s, so the new file is %s.", wanted, s, path))
+	}
+	if d.standing(path) == unverified {
+		err = d.setAside(d.name(path))
+	}
 	if err == nil {
-		defer os.Remove(draft)
-		buffered := bufio.NewWriterSize(file, 1<<16)
-		if err = write(buffered); err == nil {
-			err = buffered.Flush()
-		}
-		if closeErr := file.Close(); err == nil {
-			err = closeErr
-		}
+		err = d.manifest.add(d.name(path), hash)
 	}
 	if err == nil {
 		err = os.Rename(draft, path)
 	}
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
-	}
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
+		return "", cannotWrite(path, err)
 	}
-	return nil
+	d.written[d.name(path)] = true
+	return path, nil
 }
 
-// SafeName turns a user's text into part of a file name. Text that had to be
-// changed gets a hash, so that different texts keep different names, even where
-// file names ignore case.
-func SafeName(text string) string {
-	safe := strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '-' {
-			return r
-		}
-		return '_'
-	}, strings.ToLower(text))
-	if safe = safe[:min(len(safe), 48)]; safe == text && text != "" {
-		return safe
+func firstNumbered(wanted string, fits func(path string) bool) string {
+	path, extension := wanted, filepath.Ext(wanted)
+	for n := 2; !fits(path); n++ {
+		path = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(wanted, extension), n, extension)
 	}
-	hash := fnv.New32a()
-	hash.Write([]byte(text))
-	return fmt.Sprintf("%s-%08x", safe, hash.Sum32())
+	return path
+}
+
+func (d *Dir) setAside(name string) error {
+	to := firstNumbered(d.Path(earlierFolder+"/"+name), func(path string) bool { return d.standing(path) == free })
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	d.notes = append(d.notes, fmt.Sprintf("Moved the files of an older lockbench to %s, in case you have edited them.", d.Path(earlierFolder)))
+	return os.Rename(d.Path(name), to)
+}
+
+// Prune removes lockbench's own files for whose names stale is true, unless they
+// have been written since Open.
+func (d *Dir) Prune(stale func(name string) bool) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for name := range d.manifest.hashes {
+		// The manifest is a file like any other, and a name in it may lead elsewhere.
+		if d.written[name] || !stale(name) || d.name(d.Path(name)) != name {
+			continue
+		}
+		var err error
+		switch s := d.standing(d.Path(name)); {
+		case s.theirs():
+			continue
+		case s == ours:
+			err = os.Remove(d.Path(name))
+		case s == unverified:
+			err = d.setAside(name)
+		}
+		if err != nil {
+			return err
+		}
+		delete(d.manifest.hashes, name)
+	}
+	return nil
 }

@@ -3,11 +3,14 @@ package outdir_test
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"github.com/lockbench/lockbench/internal/outdir"
@@ -20,57 +23,143 @@ func text(s string) func(io.Writer) error {
 	}
 }
 
-func open(t *testing.T, path string) *outdir.Dir {
+// use opens a folder for the length of one command.
+func use(t *testing.T, folder string, command func(*outdir.Dir), inputs ...string) {
 	t.Helper()
-	dir, err := outdir.Open(path)
+	dir, err := outdir.Open(folder, inputs...)
 	if err != nil {
-		t.Fatal(err)
+		t.Error(err)
+		return
 	}
-	return dir
+	command(dir)
+	if err := dir.Close(); err != nil {
+		t.Error(err)
+	}
 }
 
-func wantFile(t *testing.T, path, want string) {
+// save writes files, each with the same content, and prunes the folder's other charts.
+func save(t *testing.T, content string, names ...string) func(*outdir.Dir) {
+	return func(dir *outdir.Dir) {
+		for _, name := range names {
+			if _, err := dir.Write(name, text(content)); err != nil {
+				t.Error(err)
+			}
+		}
+		if err := dir.Prune(func(name string) bool { return strings.HasPrefix(name, "charts/") }); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+type files = map[string]string
+
+func put(t *testing.T, folder string, contents files) {
 	t.Helper()
-	if got, err := os.ReadFile(path); string(got) != want {
-		t.Errorf("%s holds %q (error: %v), want %q", path, got, err, want)
+	for name, content := range contents {
+		path := filepath.Join(folder, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// wantFiles compares all that is in a folder, apart from the manifest.
+func wantFiles(t *testing.T, folder string, want files) {
+	t.Helper()
+	got := files{}
+	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || entry.Name() == ".lockbench-files" {
+			return err
+		}
+		content, err := os.ReadFile(filepath.Join(folder, name))
+		got[name] = string(content)
+		return err
+	})
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Errorf("error %v, and the files (-want +got):\n%s", err, diff)
 	}
 }
 
 func TestOurFilesAreReplacedWholeOrNotAtAll(t *testing.T) {
 	folder := t.TempDir()
-	for _, content := range []string{"first", "second"} {
-		if err := open(t, folder).Write("charts/a.svg", text(content)); err != nil {
-			t.Fatal(err)
+	use(t, folder, save(t, "first", "charts/a.svg", "charts/a.pdf", "a.yaml"))
+	use(t, folder, save(t, "second", "charts/a.svg"))
+	use(t, folder, func(dir *outdir.Dir) {
+		full := errors.New("the disk is full")
+		if _, err := dir.Write("charts/a.svg", func(w io.Writer) error { return errors.Join(text("thi")(w), full) }); !errors.Is(err, full) {
+			t.Errorf("got the error %v", err)
 		}
-	}
-	full := errors.New("the disk is full")
-	if err := open(t, folder).Write("charts/a.svg", func(w io.Writer) error { return errors.Join(text("thi")(w), full) }); !errors.Is(err, full) {
-		t.Errorf("got the error %v", err)
-	}
-	wantFile(t, filepath.Join(folder, "charts", "a.svg"), "second")
-	if entries, _ := os.ReadDir(filepath.Join(folder, "charts")); len(entries) != 1 {
-		t.Errorf("the folder holds %v", entries)
-	}
+		if _, err := dir.Write("../x", text("ours")); err == nil {
+			t.Error("a name led out of the folder")
+		}
+	})
+	wantFiles(t, folder, files{"charts/a.svg": "second", "a.yaml": "first"})
 }
 
-func TestOtherFilesAreRefused(t *testing.T) {
+func TestTheUsersFilesStayAndOursGoBesideThem(t *testing.T) {
 	folder := t.TempDir()
-	theirs := filepath.Join(folder, "results.json")
-	if err := os.WriteFile(theirs, []byte("mine"), 0o666); err != nil {
+	use(t, folder, save(t, "first", "edited.yaml", "input.json", "charts/edited.svg"))
+	put(t, folder, files{"edited.yaml": "mine", "charts/edited.svg": "mine", "foreign.html": "mine"})
+	input := filepath.Join(folder, "charts", "..", "input.json")
+	use(t, folder, func(dir *outdir.Dir) {
+		for name, refused := range map[string]bool{"edited.yaml": true, "foreign.html": true, "charts": true, "no/folder": true, "input.json": false, "new": false} {
+			if err := dir.Check(dir.Path(name)); (err != nil) != refused {
+				t.Errorf("the check of %s gave %v", name, err)
+			}
+		}
+	}, input)
+	for _, content := range []string{"second", "third"} {
+		use(t, folder, save(t, content, "edited.yaml", "input.json", "foreign.html"), input)
+	}
+	wantFiles(t, folder, files{
+		"edited.yaml": "mine", "foreign.html": "mine", "charts/edited.svg": "mine", "input.json": "first",
+		"edited-2.yaml": "third", "foreign-2.html": "third", "input-2.json": "third",
+	})
+}
+
+func TestAFileElsewhereIsRememberedToo(t *testing.T) {
+	elsewhere, folder := t.TempDir(), t.TempDir()
+	write := func(content string) {
+		use(t, folder, func(dir *outdir.Dir) {
+			if _, err := dir.WriteFile(filepath.Join(elsewhere, "my run.jsonl"), text(content)); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	write("first")
+	write("second")
+	wantFiles(t, elsewhere, files{"my run.jsonl": "second"})
+	put(t, elsewhere, files{"my run.jsonl": "mine"})
+	write("third")
+	wantFiles(t, elsewhere, files{"my run.jsonl": "mine", "my run-2.jsonl": "third"})
+}
+
+func TestNothingIsLostFromAFolderWithNoHashes(t *testing.T) {
+	folder := t.TempDir()
+	put(t, folder, files{
+		".lockbench-files": "a.yaml\ncharts/a.pdf\ncharts/../keep.txt\nreplay.json\nresults.json\n",
+		"a.yaml":           "old", "charts/a.pdf": "old", "keep.txt": "old", "replay.json": "old", "results.json": "old",
+	})
+	use(t, folder, save(t, "first", "a.yaml", "results.json"))
+	use(t, folder, save(t, "second", "replay.json", "results.json"))
+	wantFiles(t, folder, files{
+		"a.yaml": "old", "keep.txt": "old", "earlier/charts/a.pdf": "old", "earlier/replay.json": "old", "earlier/results.json": "old",
+		"a-2.yaml": "first", "replay.json": "second", "results.json": "second",
+	})
+}
+
+func TestCommandsTakeTurnsAtAFolder(t *testing.T) {
+	folder := t.TempDir()
+	var all sync.WaitGroup
+	for _, name := range []string{"a", "b", "c", "d", "e", "f"} {
+		all.Go(func() { use(t, folder, save(t, name, "results.json", "charts/"+name+".svg", "index.html")) })
+	}
+	all.Wait()
+	last, err := os.ReadFile(filepath.Join(folder, "results.json"))
+	if err != nil {
 		t.Fatal(err)
 	}
-	_, planned := outdir.Open(folder, "results.json")
-	for what, err := range map[string]error{
-		"planning it":        planned,
-		"writing it":         open(t, folder).Write("results.json", text("ours")),
-		"naming it":          outdir.WriteFile(theirs, "ours", text("ours")),
-		"leaving the folder": open(t, filepath.Join(folder, "inner")).Write("../x", text("ours")),
-	} {
-		if err == nil {
-			t.Errorf("%s gave no error", what)
-		}
-	}
-	wantFile(t, theirs, "mine")
+	wantFiles(t, folder, files{"results.json": string(last), "index.html": string(last), "charts/" + string(last) + ".svg": string(last)})
 }
 
 func TestSafeNamesAreSafeAndDistinct(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/report/internal/digest"
 	"github.com/lockbench/lockbench/report/internal/sheet"
 	"github.com/lockbench/lockbench/results"
@@ -86,16 +85,12 @@ var wrongKey = key{"got the stock wrong here", func(s *sheet.Sheet, b sheet.Box)
 	s.Hatch(b, axisPen)
 }}
 
-func stockWrong(c *results.Cell) bool {
-	return c.Properties.Of(checker.Stock).Verdict == checker.Broken
-}
-
 // roundTrips compares what a sale costs in the plainest situation. It returns
 // nothing if no round trips were counted.
 func roundTrips(g *digest.Grid, situation string) []*Chart {
 	var cells []*results.Cell
 	for _, strategy := range g.Strategies {
-		if c := g.At(strategy, situation); c != nil && c.Sales > 0 && c.RoundTrips > 0 {
+		if c := g.At(strategy, situation); digest.HasTrips(c) {
 			cells = append(cells, c)
 		}
 	}
@@ -103,26 +98,22 @@ func roundTrips(g *digest.Grid, situation string) []*Chart {
 		return nil
 	}
 	slices.SortStableFunc(cells, func(a, b *results.Cell) int { return cmp.Compare(a.RoundTripsPerSale(), b.RoundTripsPerSale()) })
-	trips := func(c *results.Cell) string { return fmt.Sprintf("%.1f", c.RoundTripsPerSale()) }
-	shown := slices.DeleteFunc(slices.Clone(cells), stockWrong)
-	if len(shown) == 0 {
-		shown = cells
-	}
-	title := fmt.Sprintf("A sale took %s round trips to Redis with %s", trips(shown[0]), digest.Name(shown[0].Strategy))
+	shown := g.Contenders(cells)
+	title := fmt.Sprintf("A sale took %s round trips to Redis with %s", digest.Trips(shown[0]), g.Named(shown[0]))
 	if last := shown[len(shown)-1]; len(shown) > 1 {
-		title += fmt.Sprintf(", and %s with %s", trips(last), digest.Name(last.Strategy))
+		title += fmt.Sprintf(", and %s with %s", digest.Trips(last), g.Named(last))
 	}
 	var charts []*Chart
 	for _, page := range pages(cells, maxRows) {
 		t := &table{
-			cells: page, scale: fromZero(cells[len(cells)-1].RoundTripsPerSale()), axis: "round trips per sale", tick: digest.Figure, note: trips,
+			cells: page, scale: fromZero(cells[len(cells)-1].RoundTripsPerSale()), axis: "round trips per sale", tick: digest.Figure, note: digest.Trips,
 		}
 		t.row = func(s *sheet.Sheet, b sheet.Box, c *results.Cell) {
-			drawBar(s, b.Between(b.Left, t.scale.x(b, c.RoundTripsPerSale())), c.Strategy, stockWrong(c))
+			drawBar(s, b.Between(b.Left, t.scale.x(b, c.RoundTripsPerSale())), c.Strategy, digest.Wrong(c))
 		}
 		chart := &Chart{Name: "round-trips", Title: title, body: t.draw, data: rowsOf(page)}
 		chart.Note = fmt.Sprintf("Under %s, over %s. Every command counts: failed attempts, renewals and sold-out answers too.", situation, provenance(cells[0]))
-		if slices.ContainsFunc(page, stockWrong) {
+		if slices.ContainsFunc(page, digest.Wrong) {
 			chart.legend = []key{wrongKey}
 		}
 		charts = append(charts, chart)

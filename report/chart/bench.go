@@ -31,7 +31,7 @@ func benchCharts(r *results.Results) []*Chart {
 		b.described[s.Name] = s
 	}
 	top := b.busiest[0]
-	b.load, b.source = words.Count(top.Bench.Workers, "worker"), "Medians of "+provenance(top)
+	b.load, b.source = b.Load(top), "Medians of "+digest.RunsInEach(r)+digest.Clock(top)
 	if m := r.Machine; m != nil {
 		b.source += fmt.Sprintf(": %s, %s", m.Server, words.Count(m.Cores, "core"))
 	}
@@ -42,7 +42,7 @@ func benchCharts(r *results.Results) []*Chart {
 		b.source += ", " + digest.Figure(top.Bench.Rate) + " buyers a second"
 	}
 	b.source += "."
-	b.interval = " A line through a figure is its " + digest.Interval(top.Runs) + "."
+	b.interval = " A line through a figure is its " + digest.Interval(b.busiest) + "."
 	return slices.Concat(b.throughput(), b.latency(), b.safety(), roundTrips(b.Grid, b.Levels[0].Situation))
 }
 
@@ -110,7 +110,7 @@ func (b *bench) safety() []*Chart {
 	slices.SortStableFunc(cells, func(x, y *results.Cell) int { return b.tier(x) - b.tier(y) })
 	speed := func(c *results.Cell) string { return digest.Figure(c.Bench.SalesPerSecond.Median) }
 	title := fmt.Sprintf("The fastest of the safest here is %s, at %s sales a second", digest.Name(cells[0].Strategy), speed(cells[0]))
-	if !b.Right(cells[0]) {
+	if b.Warning(cells[0]) != "" {
 		title = b.Answer()
 	}
 	var (

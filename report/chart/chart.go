@@ -76,12 +76,7 @@ func Overview(r *results.Results) []*Chart {
 }
 
 // provenance says how a cell's figures were made: "20 runs in simulated time".
-func provenance(c *results.Cell) string {
-	if c.Simulated {
-		return words.Count(c.Runs, "run") + " in simulated time"
-	}
-	return words.Count(c.Runs, "run") + " on real servers"
-}
+func provenance(c *results.Cell) string { return words.Count(c.Runs, "run") + digest.Clock(c) }
 
 func (c *Chart) draw(s *sheet.Sheet) {
 	s.Fill(s.Box, white)

@@ -110,13 +110,18 @@ func (s *sweep) drawTiles(to *sheet.Sheet, b sheet.Box, strategy, scenario strin
 				to.Text(tile, font, sheet.Middle, text)
 			}
 			corner := sheet.Point{X: tile.Left, Y: tile.Bottom}
-			if column > 0 && digest.Kept(c) != digest.Kept(s.Point(strategy, scenario, s.X.Values[column-1], y)) {
+			if column > 0 && isEdge(c, s.Point(strategy, scenario, s.X.Values[column-1], y)) {
 				edges = append(edges, []sheet.Point{corner, {X: tile.Left, Y: tile.Top}})
 			}
-			if row > 0 && digest.Kept(c) != digest.Kept(s.Point(strategy, scenario, x, s.Y.Values[row-1])) {
+			if row > 0 && isEdge(c, s.Point(strategy, scenario, x, s.Y.Values[row-1])) {
 				edges = append(edges, []sheet.Point{corner, {X: tile.Right, Y: tile.Bottom}})
 			}
 		}
 	}
 	to.Lines(edgePen, edges)
+}
+
+// isEdge reports whether the safe region is known to end between two points.
+func isEdge(a, b *results.Cell) bool {
+	return digest.Judged(a) && digest.Judged(b) && digest.Kept(a) != digest.Kept(b)
 }

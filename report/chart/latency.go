@@ -34,7 +34,7 @@ func (b *bench) latency() []*Chart {
 	if len(cells) == 0 {
 		return nil
 	}
-	title := "With " + b.load + ", the slowest 1% of buyers waited " + b.ends(cells, told)
+	title := "With " + b.load + ", the p99 wait was " + b.ends(cells, told)
 	var (
 		values []float64
 		legend []key
@@ -79,20 +79,18 @@ func drawPercentiles(s *sheet.Sheet, row sheet.Box, along scale, c *results.Cell
 }
 
 func (b *bench) flag(c *results.Cell) string {
-	if b.Wrong[c.Strategy] {
-		return "stock wrong · "
+	if warning := b.Warning(c); warning != "" {
+		return warning + " · "
 	}
 	return ""
 }
 
-// ends tells the first and the last of the cells that kept the stock, or of all if none did.
+// ends tells the first and the last of the contenders.
 func (b *bench) ends(cells []*results.Cell, figure func(*results.Cell) string) string {
-	if right := slices.DeleteFunc(slices.Clone(cells), func(c *results.Cell) bool { return !b.Right(c) }); len(right) > 0 {
-		cells = right
-	}
-	text := figure(cells[0]) + " with " + digest.Name(cells[0].Strategy)
+	cells = b.Contenders(cells)
+	text := figure(cells[0]) + " with " + b.Named(cells[0])
 	if last := cells[len(cells)-1]; len(cells) > 1 {
-		text += ", and " + figure(last) + " with " + digest.Name(last.Strategy)
+		text += ", and " + figure(last) + " with " + b.Named(last)
 	}
 	return text
 }

@@ -34,7 +34,7 @@ func matrices(r *results.Results) []*Chart {
 	}
 	footnote := ""
 	if r.Any(checker.Broken) {
-		footnote = "E: two workers inside · L: a lock stolen or lost · S: the stock is wrong · P: stuck for good · oversold N or +N: items, in the worst run"
+		footnote = strings.Join(digest.LetterKey(), " · ") + " · oversold N or +N: items, in the worst run"
 	}
 	var charts []*Chart
 	title := g.Answer()

@@ -91,10 +91,10 @@ func (p *panel) finding() string {
 	if breaches == nil {
 		return digest.Phrase(p.cell) + " " + digest.Tally(p.cell)
 	}
-	if p.cell.Runs == 1 && p.cell.Oversold > 0 {
+	if p.cell.JudgedRuns() == 1 && p.cell.Oversold > 0 {
 		breaches = slices.DeleteFunc(breaches, func(breach string) bool { return breach == digest.Breach(checker.Stock) })
 		breaches = append(breaches, words.Count(p.cell.Oversold, "item")+" oversold")
-	} else if p.cell.Properties.Of(checker.Stock).Verdict == checker.Held && p.cell.Properties.Of(checker.Progress).Verdict != checker.Broken {
+	} else if digest.Kept(p.cell) && p.cell.Properties.Of(checker.Progress).Verdict != checker.Broken {
 		breaches = append(breaches, "yet the stock is right")
 	}
 	return strings.Join(breaches, ", ")

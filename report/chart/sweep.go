@@ -23,7 +23,7 @@ type sweep struct {
 }
 
 func sweepCharts(r *results.Results) []*Chart {
-	s := &sweep{Sweep: digest.NewSweep(r), source: provenance(digest.Cells(r)[0])}
+	s := &sweep{Sweep: digest.NewSweep(r), source: digest.RunsInEach(r) + digest.Clock(&r.Cells[0])}
 	s.caveat = s.Caveat()
 	// A crash shows what a setting costs. Where there are other scenarios, they show what it buys.
 	struck, crash := s.Scenarios, ""
@@ -128,7 +128,9 @@ func (s *sweep) price(scenario, crash string) string {
 	}
 	var cheapest *results.Cell
 	for i, c := range s.Line(strategy, crash, "") {
-		if c != nil && digest.Kept(s.Point(strategy, scenario, s.X.Values[i], "")) && (cheapest == nil || c.LongestStall < cheapest.LongestStall) {
+		// Only a stall that is known to have ended has a length.
+		ended := c != nil && c.Properties.Of(checker.Progress).Verdict == checker.Held
+		if ended && digest.Kept(s.Point(strategy, scenario, s.X.Values[i], "")) && (cheapest == nil || c.LongestStall < cheapest.LongestStall) {
 			cheapest = c
 		}
 	}

@@ -68,7 +68,7 @@ func stacks(r *results.Results) []*Chart {
 	title := digest.NewGrid(r).Answer()
 	for _, page := range pages(panels, min(4, int(maxStackedRows/most))) {
 		chart := (&timeline{panels: page, simulated: digest.Simulated(r), stacked: true}).chart("timeline_" + outdir.SafeName(r.Cells[0].Scenario))
-		chart.Title, chart.Note = title, fmt.Sprintf("One run of each, on seed %d, with the same faults. %s", r.Seed, workerKey)
+		chart.Title, chart.Note = title, fmt.Sprintf("One run of each, on seed %d, in the same scenario. %s", r.Seed, workerKey)
 		charts = append(charts, chart)
 	}
 	return numbered(charts)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/report/chart"
-	"github.com/lockbench/lockbench/report/internal/digest"
+	"github.com/lockbench/lockbench/report/internal/document"
 	"github.com/lockbench/lockbench/results"
 )
 
@@ -23,11 +23,10 @@ const (
 	bytesPerLine = 100
 )
 
-// detail is all that the page says of one cell.
+// detail is a cell's account, with its pictures.
 type detail struct {
-	*results.Cell
-	ID       string
-	Verdicts []verdict
+	*document.Account
+	ID string
 	// Broke and Worst are the property that speaks for the cell, and its verdict.
 	Broke checker.Property
 	Worst *results.Property
@@ -37,35 +36,19 @@ type detail struct {
 	Windows  []window
 }
 
-type verdict struct {
-	Property checker.Property
-	Verdict  checker.Verdict
-	Grounds  string
-}
-
 // window is the data of porcupine's view of a violation.
 type window struct {
 	Property checker.Property
 	Data     template.JS
 }
 
-func (v *view) describeCells() {
-	cells := digest.Cells(v.Results)
-	room := maxBytes - bytesPerCell*len(cells)
-	for _, svg := range v.Charts {
-		room -= len(svg)
+func (v *view) newDetail(a *document.Account) *detail {
+	v.told++
+	d := &detail{Account: a, ID: "cell-" + strconv.Itoa(v.told)}
+	if d.Broke, d.Worst = a.Worst(); a.Story != nil && v.room > 0 {
+		v.room -= d.tell(&v.Porcupine)
 	}
-	for i, c := range cells {
-		property, worst := c.Worst()
-		d := &detail{Cell: c, ID: "cell-" + strconv.Itoa(i+1), Broke: property, Worst: worst}
-		for _, property := range checker.Properties {
-			d.Verdicts = append(d.Verdicts, verdict{property, c.Properties.Of(property).Verdict, digest.Grounds(c, property)})
-		}
-		if c.Story != nil && room > 0 {
-			room -= d.tell(&v.Porcupine)
-		}
-		v.Details = append(v.Details, d)
-	}
+	return d
 }
 
 // tell adds the story's pictures, and returns about how many bytes the story takes.
@@ -75,8 +58,9 @@ func (d *detail) tell(p *porcupine) (size int) {
 		d.Timeline = inline(timeline)
 	}
 	for _, property := range checker.ByImportance {
-		if witness := d.Properties.Of(property).Witness; witness != nil && witness.Window != nil {
-			if data := p.draw(witness.Window); data != "" {
+		// A witness from another run would not fit the story.
+		if verdict := d.Properties.Of(property); verdict.Witness != nil && verdict.Witness.Window != nil && verdict.Seed == d.Story.Seed {
+			if data := p.draw(verdict.Witness.Window); data != "" {
 				d.Windows, size = append(d.Windows, window{property, data}), size+len(data)
 			}
 		}

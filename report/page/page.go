@@ -6,13 +6,13 @@ import (
 	"embed"
 	"html/template"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/report/chart"
 	"github.com/lockbench/lockbench/report/internal/digest"
+	"github.com/lockbench/lockbench/report/internal/document"
 	"github.com/lockbench/lockbench/results"
 )
 
@@ -28,80 +28,78 @@ var (
 var parsed = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
 		"phrase": digest.Phrase, "letters": digest.Letters, "brief": digest.Brief, "tally": digest.Tally, "outcome": digest.OutcomeOf,
-		"cost": digest.Cost, "demands": digest.Demands, "count": words.Count[int],
-		"join": func(items []string) string { return strings.Join(items, ", ") },
+		"count": words.Count[int], "join": strings.Join, "briefTally": briefTally,
 	}).ParseFS(templates, "assets/*.html"))
 })
 
+// briefTally shortens "in 3 of 20 runs" to "3 of 20", and "in 20 runs" to "20 runs".
+func briefTally(c *results.Cell) string {
+	tally := strings.TrimPrefix(digest.Tally(c), "in ")
+	if strings.Contains(tally, " of ") {
+		return strings.TrimSuffix(tally, " runs")
+	}
+	return tally
+}
+
 // view is what the template shows.
 type view struct {
-	*results.Results
-	Style  template.CSS
-	Script template.JS
+	*document.Document
+	Results *results.Results
+	Style   template.CSS
+	Script  template.JS
 
-	Finding, Evidence string
-	Simulated         bool
-	// Text is the terminal's account, for the commands that have no table here.
-	Text string
-	// Standings and CostHeadings are set for a run.
-	Standings    []standing
-	CostHeadings []string
-	Sweep        *digest.Sweep
-	// Figures is a row of headings, and the figures of a sweep or a benchmark.
-	Figures [][]string
-	Charts  []template.HTML
-	// Matrix is nil when the cells are so few that their Details stand in the page.
-	Matrix    *matrix
-	Details   []*detail
+	Sections  []section
 	Porcupine porcupine
+
+	charts []template.HTML
+	// room is the bytes that are left for stories, and told the cells that have a detail.
+	room, told int
 }
 
-type standing struct {
-	digest.Standing
-	Flaw  string
-	Costs []string
+type section struct {
+	document.Section
+	// Parts are its blocks, each with what the page adds to it.
+	Parts []document.Block
 }
 
-// Write writes the page. text is the results as the terminal shows them.
-func Write(w io.Writer, r *results.Results, text string) error {
-	v := &view{Results: r, Style: style, Script: script, Finding: digest.Finding(r), Evidence: digest.Evidence(r), Simulated: digest.Simulated(r)}
-	g := digest.NewGrid(r)
+// charts is the block that the document's Charts stand for.
+type charts struct {
+	document.Charts
+	Pictures []template.HTML
+}
+
+// Write writes the page.
+func Write(w io.Writer, r *results.Results) error {
+	d := document.New(r)
+	v := &view{Document: d, Results: r, Style: style, Script: script, room: maxBytes - bytesPerCell*len(r.Cells)}
 	for _, c := range chart.Overview(r) {
 		// The page has a matrix of its own, which can be clicked.
-		if !strings.HasPrefix(c.Name, chart.MatrixName) && len(v.Charts) < maxCharts {
-			v.Charts = append(v.Charts, inline(c))
+		if !strings.HasPrefix(c.Name, chart.MatrixName) && len(v.charts) < maxCharts {
+			v.charts = append(v.charts, inline(c))
+			v.room -= len(v.charts[len(v.charts)-1])
 		}
 	}
-	v.describeCells()
-	switch r.Command {
-	case "replay", "check":
-	case "search":
-		v.Text = text
-	case "sweep":
-		v.Sweep = digest.NewSweep(r)
-		v.Figures, v.Matrix = v.Sweep.Rows(), newMatrix(g, v.Details, true)
-	case "bench":
-		v.Figures, v.Matrix = digest.BenchRows(r), newMatrix(g, v.Details, false)
-	default:
-		v.rank(g)
-		v.Matrix = newMatrix(g, v.Details, false)
+	for _, s := range document.For(document.Page, d.Status, d.Summary, d.Body) {
+		parts := make([]document.Block, len(s.Blocks))
+		for i, block := range s.Blocks {
+			parts[i] = v.enrich(block)
+		}
+		v.Sections = append(v.Sections, section{s, parts})
 	}
 	return parsed().Execute(w, v)
 }
 
-// rank lists the strategies from the one that failed least.
-func (v *view) rank(g *digest.Grid) {
-	flaws := map[string]string{}
-	for _, s := range v.Strategies {
-		flaws[s.Name] = s.Flaw
+// enrich adds the pictures to the blocks that have some.
+func (v *view) enrich(block document.Block) document.Block {
+	switch b := block.(type) {
+	case document.Charts:
+		return charts{b, v.charts}
+	case document.Matrix:
+		return v.newMatrix(b)
+	case *document.Account:
+		return v.newDetail(b)
 	}
-	costs := g.CostRows()
-	v.CostHeadings = costs[0][1:]
-	for i, s := range g.Standings() {
-		v.Standings = append(v.Standings, standing{s, flaws[s.Strategy], costs[i+1][1:]})
-	}
-	failures := func(s standing) int { return len(s.Lost) + len(s.Stuck) + len(s.Undecided) }
-	slices.SortStableFunc(v.Standings, func(a, b standing) int { return failures(a) - failures(b) })
+	return block
 }
 
 // inline returns a chart's SVG, in which users' text is already escaped.
@@ -113,10 +111,11 @@ func inline(c *chart.Chart) template.HTML {
 
 // matrix is the table of verdicts. A nil detail is a cell with no runs.
 type matrix struct {
-	Corner   string
-	Columns  []string
-	Rows     []matrixRow
-	Outcomes []digest.Outcome
+	document.Matrix
+	Corner  string
+	Columns []string
+	Rows    []matrixRow
+	Key     []string
 }
 
 type matrixRow struct {
@@ -127,21 +126,18 @@ type matrixRow struct {
 // Dense reports whether there are too many columns for words.
 func (m *matrix) Dense() bool { return len(m.Columns) > 9 }
 
-// newMatrix has a row for each strategy, or if turned, a column.
-func newMatrix(g *digest.Grid, details []*detail, turned bool) *matrix {
-	of := map[*results.Cell]*detail{}
-	for _, d := range details {
-		of[d.Cell] = d
-	}
-	m, rows, at := &matrix{Corner: "strategy", Columns: g.Situations, Outcomes: g.Outcomes()}, g.Strategies, g.At
-	if turned {
-		m.Corner, m.Columns, rows = "scenario", g.Strategies, g.Situations
-		at = func(situation, strategy string) *results.Cell { return g.At(strategy, situation) }
+func (v *view) newMatrix(b document.Matrix) *matrix {
+	m, rows, at := &matrix{Matrix: b, Corner: "strategy", Columns: b.Situations, Key: digest.LetterKey()}, b.Strategies, b.At
+	if b.Turned {
+		m.Corner, m.Columns, rows = "scenario", b.Strategies, b.Situations
+		at = func(situation, strategy string) *results.Cell { return b.At(strategy, situation) }
 	}
 	for _, name := range rows {
-		row := matrixRow{Name: name}
-		for _, column := range m.Columns {
-			row.Details = append(row.Details, of[at(name, column)])
+		row := matrixRow{name, make([]*detail, len(m.Columns))}
+		for i, column := range m.Columns {
+			if c := at(name, column); c != nil {
+				row.Details[i] = v.newDetail(document.NewAccount(c))
+			}
 		}
 		m.Rows = append(m.Rows, row)
 	}

@@ -29,17 +29,22 @@ cp gate/results.json new/baseline.json
 quietly run --out default
 for file in default/charts/matrix.*; do cp "$file" "new/charts/default-${file##*/}"; done
 
-quietly sweep --vary ttl=1s,5s,10s,20s,30s --out sweeps
-quietly sweep --vary ttl=2s,5s,10s,20s --vary pause=1s,4s,8s,15s,30s --out sweeps
-quietly sweep --vary wait=0,100ms,500ms,2s,forever --out sweeps
-cp sweeps/charts/*.* new/charts
+# Each command removes the charts of the one before it, so they are copied at once.
+sweep() {
+	quietly sweep "$@" --out sweeps
+	cp sweeps/charts/*.* new/charts
+}
+sweep --vary ttl=1s,5s,10s,20s,30s
+sweep --vary ttl=2s,5s,10s,20s --vary pause=1s,4s,8s,15s,30s
+sweep --vary wait=0,100ms,500ms,2s,forever
 
 quietly replay --strategy set-nx-ex,token-lua,watchdog,fenced --scenario tutorial --chart-format svg,png --out steps
 cp steps/charts/timeline_tutorial.* new/charts
+cp steps/charts/timeline_*_*.svg new/walkthrough
 for step in local:calm setnx:crash set-nx-ex:crash watchdog:long-pause watchdog:failover fenced:long-pause; do
 	quietly replay --strategy "${step%:*}" --scenario "${step#*:}" --out steps
+	cp steps/charts/timeline_*_*.svg new/walkthrough
 done
-cp steps/charts/timeline_*_*.svg new/walkthrough
 rm new/walkthrough/timeline_fenced_tutorial.svg
 
 if [ "${1:-all}" = all ]; then

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/results"
 )
@@ -16,8 +15,8 @@ type Bench struct {
 	*Grid
 	// Levels are the situations that were measured, from the least contended.
 	Levels []Level
-	// Wrong marks the strategies that broke the stock at any level.
-	Wrong map[string]bool
+
+	scenarios int
 }
 
 // Level is one situation of a benchmark.
@@ -29,10 +28,10 @@ type Level struct {
 
 // NewBench arranges the cells of a benchmark.
 func NewBench(r *results.Results) *Bench {
-	b := &Bench{Grid: NewGrid(r), Wrong: map[string]bool{}}
+	b := &Bench{Grid: NewGrid(r), scenarios: len(r.ScenarioNames())}
 	seen := map[string]bool{}
 	for _, c := range Cells(r) {
-		b.Wrong[c.Strategy] = b.Wrong[c.Strategy] || c.Properties.Of(checker.Stock).Verdict == checker.Broken
+		b.Wrong[c.Strategy] = b.Wrong[c.Strategy] || Wrong(c)
 		if c.Bench != nil && !seen[c.Situation()] {
 			seen[c.Situation()], b.Levels = true, append(b.Levels, Level{c.Situation(), c})
 		}
@@ -46,9 +45,14 @@ func (b *Bench) Busiest() []*results.Cell {
 	if len(b.Levels) == 0 {
 		return nil
 	}
+	return b.Fastest(b.Levels[len(b.Levels)-1])
+}
+
+// Fastest returns the cells that were measured at a level, from the fastest.
+func (b *Bench) Fastest(level Level) []*results.Cell {
 	var cells []*results.Cell
 	for _, strategy := range b.Strategies {
-		if c := b.At(strategy, b.Levels[len(b.Levels)-1].Situation); c != nil && c.Bench != nil {
+		if c := b.At(strategy, level.Situation); c != nil && c.Bench != nil {
 			cells = append(cells, c)
 		}
 	}
@@ -58,26 +62,34 @@ func (b *Bench) Busiest() []*results.Cell {
 	return cells
 }
 
-// Right reports whether a cell's strategy is known to have kept the stock.
-func (b *Bench) Right(c *results.Cell) bool {
-	return !b.Wrong[c.Strategy] && c.Properties.Of(checker.Stock).Verdict == checker.Held
+// Load says what a cell was measured with: "48 workers", and its scenario if there are several.
+func (b *Bench) Load(c *results.Cell) string {
+	if b.scenarios > 1 {
+		return words.Count(c.Bench.Workers, "worker") + " under " + Name(c.Scenario)
+	}
+	return words.Count(c.Bench.Workers, "worker")
 }
 
-// Answer names the fastest of the strategies that kept the stock.
+// Answer names the fastest and the slowest of the strategies that have no Warning.
 func (b *Bench) Answer() string {
-	cells := slices.DeleteFunc(b.Busiest(), func(c *results.Cell) bool { return !b.Right(c) })
+	cells := b.Contenders(b.Busiest())
 	if len(cells) == 0 {
-		return "No strategy is known to have kept the stock right in this benchmark"
+		return "No strategy was measured"
 	}
-	best := cells[0].Bench
-	answer := fmt.Sprintf("With %s, %s sold %s items a second and kept the stock right",
-		words.Count(best.Workers, "worker"), Name(cells[0].Strategy), Figure(best.SalesPerSecond.Median))
-	if len(cells) > 1 {
-		last := cells[len(cells)-1]
-		answer += fmt.Sprintf("; %s sold %s", Name(last.Strategy), Figure(last.Bench.SalesPerSecond.Median))
+	speed := func(c *results.Cell) string { return Figure(c.Bench.SalesPerSecond.Median) }
+	best, last := cells[0], cells[len(cells)-1]
+	if b.Warning(best) != "" {
+		return fmt.Sprintf("No strategy here is known to be sound: with %s, %s sold %s items a second", b.Load(best), b.Named(best), speed(best))
+	}
+	answer := fmt.Sprintf("With %s, %s sold %s items a second and kept the stock right", b.Load(best), Name(best.Strategy), speed(best))
+	if last != best {
+		answer += fmt.Sprintf("; %s sold %s", Name(last.Strategy), speed(last))
 	}
 	return answer
 }
+
+// Oversold counts lost updates too: each would be an item too many once the stock ran out.
+func Oversold(c *results.Cell) int64 { return max(c.Oversold, c.LostUpdates) }
 
 // Outlasts reports whether a latency is as long as the run was measured for. Such a
 // buyer may still have been waiting at the end, so the figure is only a lower bound.
@@ -93,33 +105,14 @@ func Latency(b *results.Bench, nanoseconds float64) string {
 	return words.Duration(time.Duration(nanoseconds))
 }
 
-// Interval names what lies between the ends of an estimate from so many runs.
-func Interval(runs int) string {
-	if runs < results.MinRuns {
+// Interval names what lies between the ends of the estimates of some measured cells.
+func Interval(cells []*results.Cell) string {
+	few := slices.DeleteFunc(slices.Clone(cells), func(c *results.Cell) bool { return len(c.Bench.SalesPerSecond.Samples) >= results.MinRuns })
+	switch len(few) {
+	case 0:
+		return "95% interval"
+	case len(cells):
 		return "range"
 	}
-	return "95% interval"
-}
-
-// BenchRows is a row of headings, and then each cell's main figures.
-func BenchRows(r *results.Results) [][]string {
-	rows := [][]string{{"strategy", "scenario", "verdict", "sales/s", Interval(r.Runs), "p50", "p99", "p99.9", "fairness", "trips/sale"}}
-	for _, c := range Cells(r) {
-		row := []string{c.Strategy, c.Situation(), Summary(c)}
-		if b := c.Bench; b != nil {
-			row = append(row, Figure(b.SalesPerSecond.Median), Figure(b.SalesPerSecond.Low)+" to "+Figure(b.SalesPerSecond.High),
-				Latency(b, b.EndToEnd.P50.Median), Latency(b, b.EndToEnd.P99.Median), Latency(b, b.EndToEnd.P999.Median),
-				median(b.Fairness), median(b.RoundTripsPerSale))
-		}
-		rows = append(rows, append(row, make([]string, len(rows[0])-len(row))...))
-	}
-	return rows
-}
-
-// median is a dash where a figure does not apply.
-func median(e results.Estimate) string {
-	if len(e.Samples) == 0 {
-		return "-"
-	}
-	return Figure(e.Median)
+	return "interval or range"
 }

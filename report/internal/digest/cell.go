@@ -4,7 +4,6 @@ package digest
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/lockbench/lockbench/checker"
@@ -15,7 +14,7 @@ import (
 // Outcome sorts cells by what they would mean to a shop.
 type Outcome string
 
-// The outcomes, from the worst. LockBroken is a broken lock that did the stock no harm.
+// The outcomes, from the worst. LockBroken is any other broken property.
 const (
 	StockWrong    Outcome = "stock-wrong"
 	Stuck         Outcome = "stuck"
@@ -48,29 +47,44 @@ func OutcomeOf(c *results.Cell) Outcome {
 // Meaning explains an outcome in a legend.
 func (o Outcome) Meaning() string {
 	return map[Outcome]string{
-		Held: "not broken in these runs", LockBroken: "lock broken, stock right", StockWrong: "stock wrong",
-		Stuck: "stuck for good", Unknown: "no verdict", NotApplicable: "nothing to strike or check",
+		Held: "not broken in these runs", LockBroken: "only the lock broke", StockWrong: "stock wrong",
+		Stuck: "sales stuck", Unknown: "no verdict", NotApplicable: "nothing to strike or check",
 	}[o]
 }
 
-// Breach says in a few words what it is for a property to break.
-func Breach(property checker.Property) string {
-	return map[checker.Property]string{
-		checker.Exclusion: "two inside", checker.Lease: "lock lost", checker.Stock: "stock wrong", checker.Progress: "stuck",
-	}[property]
+// breaches says what it is for a property to break: in a tile, and in a legend.
+var breaches = map[checker.Property]struct{ short, long string }{
+	checker.Exclusion: {"two inside", "two workers inside"},
+	checker.Lease:     {"lock lost", "a lock stolen or lost"},
+	checker.Stock:     {"stock wrong", "the stock is wrong"},
+	checker.Progress:  {"stuck", "sales stuck"},
+	checker.Handoff:   {"kept waiting", "a wait for a free lock"},
 }
 
-// The legends of Summary.
-const (
-	VerdictKey = "held: not broken in these runs    n/a: nothing to strike or check    +N: items oversold, at worst"
-	LetterKey  = "E: two workers inside   L: a lock stolen or lost   S: the stock is wrong   P: stuck for good"
-)
+// Breach says in a few words what it is for a property to break.
+func Breach(property checker.Property) string { return breaches[property].short }
+
+// Key is the legend of Summary.
+func Key() []string {
+	return append([]string{"held: not broken in these runs", "n/a: nothing to strike or check", "+N: items oversold, at worst"}, LetterKey()...)
+}
+
+// LetterKey is the legend of Letters.
+func LetterKey() []string {
+	var key []string
+	for _, property := range checker.Properties {
+		key = append(key, letter(property)+": "+breaches[property].long)
+	}
+	return key
+}
+
+func letter(property checker.Property) string { return strings.ToUpper(string(property[:1])) }
 
 // Letters abbreviates what a cell broke: "ELS".
 func Letters(c *results.Cell) string {
 	var letters string
 	for _, property := range c.With(checker.Broken) {
-		letters += strings.ToUpper(string(property[:1]))
+		letters += letter(property)
 	}
 	return letters
 }
@@ -111,26 +125,75 @@ func Brief(c *results.Cell) string {
 // Tally gives the runs behind Phrase: "in 3 of 20 runs", or "in 20 runs".
 func Tally(c *results.Cell) string {
 	_, worst := c.Worst()
-	return tally(worst, c.Runs)
+	return tally(worst, c.JudgedRuns())
 }
 
 func tally(p *results.Property, runs int) string {
-	if p.Verdict == checker.Broken && runs > 1 {
-		return fmt.Sprintf("in %s of %s", words.Number(p.BrokenRuns), words.Count(runs, "run"))
+	with := runs
+	switch p.Verdict {
+	case checker.Broken:
+		with = p.BrokenRuns
+	case checker.Held:
+		with -= p.UndecidedRuns
+	case checker.Unknown:
+		if with = p.UndecidedRuns; with == 0 && runs > 1 {
+			return "in at least 1 of " + words.Count(runs, "run") // Older results did not count them.
+		}
 	}
-	return "in " + words.Count(runs, "run")
+	if runs == 1 || with == runs && p.Verdict != checker.Broken {
+		return "in " + words.Count(runs, "run")
+	}
+	return fmt.Sprintf("in %s of %s", words.Number(with), words.Count(runs, "run"))
 }
 
 // Grounds says what a verdict rests on: the runs, and the witness or the reason.
 func Grounds(c *results.Cell, property checker.Property) string {
 	switch p := c.Properties.Of(property); {
+	case p.Witness != nil && c.JudgedRuns() == 1:
+		return p.Witness.Sentence
 	case p.Witness != nil:
-		return tally(p, c.Runs) + ": " + p.Witness.Sentence
+		return fmt.Sprintf("%s, first on seed %d: %s", tally(p, c.Runs), p.Seed, p.Witness.Sentence)
 	case p.Reason != "":
 		return p.Reason
 	default:
-		return tally(p, c.Runs)
+		return tally(p, c.JudgedRuns())
 	}
+}
+
+// Violation says how a broken cell broke its worst property, as a sentence with no full stop.
+func Violation(c *results.Cell) string {
+	property, worst := c.Worst()
+	text := fmt.Sprintf("%s broke %s %s", c.Label(), property, Tally(c))
+	if worst.Witness != nil {
+		text += ": " + worst.Witness.Sentence
+	}
+	return text
+}
+
+// Kept reports whether a cell, which may be nil, is known to have kept the stock.
+func Kept(c *results.Cell) bool {
+	return c != nil && c.Properties.Of(checker.Stock).Verdict == checker.Held
+}
+
+// Judged reports whether a cell, which may be nil, has a verdict on the stock.
+// Without one, its counts of oversold and lost items mean nothing.
+func Judged(c *results.Cell) bool { return c != nil && c.Properties.Of(checker.Stock).Decided() }
+
+// Wrong reports whether a cell, which may be nil, got the stock wrong.
+func Wrong(c *results.Cell) bool { return Judged(c) && !Kept(c) }
+
+// HasTrips reports whether a cell, which may be nil, has a figure of round trips per
+// sale. A benchmark has none where it could not see the lock's commands.
+func HasTrips(c *results.Cell) bool {
+	return c != nil && c.Sales > 0 && c.RoundTrips > 0 && (c.Bench == nil || len(c.Bench.RoundTripsPerSale.Samples) > 0)
+}
+
+// Trips writes a cell's round trips per sale, or a dash.
+func Trips(c *results.Cell) string {
+	if !HasTrips(c) {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f", c.RoundTripsPerSale())
 }
 
 // Cost lists what a cell's runs cost.
@@ -139,59 +202,11 @@ func Cost(c *results.Cell) string {
 		"served " + words.Number(c.Served), "turned away " + words.Number(c.TurnedAway),
 		"longest stall " + words.Duration(c.LongestStall), "longest wait " + words.Duration(c.LongestWait),
 	}
-	if c.RoundTrips > 0 {
-		parts = append(parts, fmt.Sprintf("%.1f round trips per sale", c.RoundTripsPerSale()))
+	if HasTrips(c) {
+		parts = append(parts, Trips(c)+" round trips per sale")
 	}
 	if c.ExpiredOnArrival > 0 {
 		parts = append(parts, words.Count(c.ExpiredOnArrival, "lock")+" expired on arrival")
 	}
 	return strings.Join(parts, ", ")
-}
-
-// Simulated reports whether any of the results' times are virtual.
-func Simulated(r *results.Results) bool {
-	return slices.ContainsFunc(r.Cells, func(c results.Cell) bool { return c.Simulated })
-}
-
-// Evidence says how much the verdicts rest on.
-func Evidence(r *results.Results) string {
-	runs := words.Count(r.Runs, "run")
-	if r.Shard != nil {
-		runs = fmt.Sprintf("shard %s of %s", r.Shard, runs)
-	}
-	line := fmt.Sprintf("Verdicts of %s in each cell, from seed %d", runs, r.Seed)
-	switch r.Command {
-	case "check":
-		line = "Verdicts of one saved history"
-	case "search":
-		line = fmt.Sprintf("Verdicts of a search from seed %d", r.Seed)
-	}
-	if Simulated(r) {
-		line += ", in simulated time"
-	} else if r.Command != "check" {
-		line += ", on real servers"
-	}
-	if r.Interrupted {
-		line += " (interrupted: only the finished cells)"
-	}
-	return line
-}
-
-// Percent writes a share: "35%". Only none is 0%, and only all is 100%.
-func Percent(share float64) string {
-	switch {
-	case 0 < share && share < 0.005:
-		return "<1%"
-	case 0.995 <= share && share < 1:
-		return ">99%"
-	}
-	return fmt.Sprintf("%.0f%%", 100*share)
-}
-
-// Figure writes a measured number to about three significant digits.
-func Figure(f float64) string {
-	if f >= 99.95 && f < 1e15 {
-		return words.Number(int64(f + 0.5))
-	}
-	return fmt.Sprintf("%.3g", f)
 }

@@ -13,13 +13,20 @@ import (
 // of any fields that were varied.
 type Grid struct {
 	Strategies, Situations []string
+	// Flaws says why a strategy is not for production, if it is not.
+	Flaws map[string]string
+	// Wrong marks, in a benchmark, the strategies that got the stock wrong at any level.
+	Wrong map[string]bool
 
 	cells map[[2]string]*results.Cell
 }
 
 // NewGrid arranges the cells of r.
 func NewGrid(r *results.Results) *Grid {
-	g := &Grid{Strategies: r.StrategyNames(), cells: map[[2]string]*results.Cell{}}
+	g := &Grid{Strategies: r.StrategyNames(), Flaws: map[string]string{}, Wrong: map[string]bool{}, cells: map[[2]string]*results.Cell{}}
+	for _, s := range r.Strategies {
+		g.Flaws[s.Name] = s.Flaw
+	}
 	seen := map[string]bool{}
 	for i := range r.Cells {
 		c := &r.Cells[i]
@@ -54,88 +61,35 @@ func (g *Grid) Plain() string {
 	return g.Situations[max(0, slices.Index(g.Situations, "calm"))]
 }
 
-// Standing is how one strategy did. Its lists hold situations.
-type Standing struct {
-	Strategy string
-	// Kept and Lost are about the stock. Undecided had no runs, or no verdict on it or on progress.
-	Kept, Lost, Stuck, Undecided []string
-	// Cost is that of all its cells together.
-	Cost checker.Cost
+// Warning says why a cell's costs are no reason to choose its strategy, or is "".
+func (g *Grid) Warning(c *results.Cell) string {
+	switch {
+	case Wrong(c) || g.Wrong[c.Strategy]:
+		return "stock wrong"
+	case g.Flaws[c.Strategy] != "":
+		return "flawed"
+	case c.Verdict() == checker.Broken:
+		return Phrase(c)
+	case c.Verdict() != checker.Held || !Kept(c):
+		return "no verdict"
+	}
+	return ""
 }
 
-// Sound reports whether the strategy kept the stock and kept selling wherever it was tested.
-func (s *Standing) Sound() bool {
-	return len(s.Kept) > 0 && len(s.Lost)+len(s.Stuck)+len(s.Undecided) == 0
+// Contenders keeps the cells that have no Warning, or all of them if each has one.
+func (g *Grid) Contenders(cells []*results.Cell) []*results.Cell {
+	if sound := slices.DeleteFunc(slices.Clone(cells), func(c *results.Cell) bool { return g.Warning(c) != "" }); len(sound) > 0 {
+		return sound
+	}
+	return cells
 }
 
-// Standings sums up each strategy.
-func (g *Grid) Standings() []Standing {
-	standings := make([]Standing, len(g.Strategies))
-	for i, strategy := range g.Strategies {
-		s := &standings[i]
-		s.Strategy = strategy
-		for _, situation := range g.Situations {
-			c := g.At(strategy, situation)
-			if c == nil {
-				s.Undecided = append(s.Undecided, situation)
-				continue
-			}
-			s.Cost.Add(c.Cost)
-			stock, progress := c.Properties.Of(checker.Stock).Verdict, c.Properties.Of(checker.Progress).Verdict
-			for list, belongs := range map[*[]string]bool{
-				&s.Kept: stock == checker.Held, &s.Lost: stock == checker.Broken, &s.Stuck: progress == checker.Broken,
-				&s.Undecided: stock == checker.Unknown || progress == checker.Unknown,
-			} {
-				if belongs {
-					*list = append(*list, situation)
-				}
-			}
-		}
+// Named is the Name of a cell's strategy, with its Warning.
+func (g *Grid) Named(c *results.Cell) string {
+	if warning := g.Warning(c); warning != "" {
+		return Name(c.Strategy) + " (" + warning + ")"
 	}
-	return standings
-}
-
-// Answer says in a sentence, with no full stop, which strategies a shop could rely on.
-func (g *Grid) Answer() string {
-	standings := g.Standings()
-	where := fmt.Sprintf("across %d scenarios", len(g.Situations))
-	if len(g.Situations) == 1 {
-		where = "under " + Name(g.Situations[0])
-	}
-	if len(standings) == 1 {
-		return standings[0].answer(where)
-	}
-	var sound []string
-	open := 0
-	for _, s := range standings {
-		if s.Sound() {
-			sound = append(sound, s.Strategy)
-		} else if len(s.Lost)+len(s.Stuck) == 0 {
-			open++
-		}
-	}
-	who := Names(sound, len(standings))
-	if open == len(standings) {
-		return "No strategy has a verdict on the stock " + where
-	} else if open > 0 {
-		where += fmt.Sprintf("; %d had no verdict", open)
-	} else if 0 < len(sound) && len(sound) < len(standings) {
-		who = "Only " + who
-	}
-	return who + " kept the stock right and kept selling " + where
-}
-
-func (s *Standing) answer(where string) string {
-	switch name := Name(s.Strategy); {
-	case len(s.Lost) > 0:
-		return name + " got the stock wrong under " + Some(s.Lost, "scenarios")
-	case len(s.Stuck) > 0:
-		return name + " got stuck for good under " + Some(s.Stuck, "scenarios")
-	case s.Sound():
-		return name + " kept the stock right and kept selling " + where
-	default:
-		return name + " has no verdict on the stock " + where
-	}
+	return Name(c.Strategy)
 }
 
 // Name shortens a user's name so that it leaves room for a sentence around it.

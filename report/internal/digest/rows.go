@@ -62,20 +62,20 @@ func newRecord(c *results.Cell, varied []string, bench bool) *record {
 		r.text(string(property), string(p.Verdict))
 		r.number(string(property)+"_broken_runs", float64(p.BrokenRuns))
 	}
-	r.number("oversold_runs", float64(c.OversoldRuns))
-	r.number("oversold", float64(c.Oversold))
-	r.number("lost_updates", float64(c.LostUpdates))
-	r.number("vanished", float64(c.Vanished))
+	r.numberIf(Judged(c), "oversold_runs", float64(c.OversoldRuns))
+	r.numberIf(Judged(c), "oversold", float64(c.Oversold))
+	r.numberIf(Judged(c), "lost_updates", float64(c.LostUpdates))
+	r.numberIf(Judged(c), "vanished", float64(c.Vanished))
 	r.number("served", float64(c.Served))
 	r.number("sales", float64(c.Sales))
 	r.number("turned_away", float64(c.TurnedAway))
 	r.number("expired_on_arrival", float64(c.ExpiredOnArrival))
-	r.number("round_trips_per_sale", c.RoundTripsPerSale())
+	r.numberIf(HasTrips(c), "round_trips_per_sale", c.RoundTripsPerSale())
 	r.number("longest_stall_s", c.LongestStall.Seconds())
 	r.number("longest_wait_s", c.LongestWait.Seconds())
-	r.rate("stock_broken_share", c.StockBrokenRate())
-	r.rate("oversold_share", c.OversoldRate())
-	r.rate("turned_away_share", c.TurnedAwayRate())
+	r.rate(Judged(c), "stock_broken_share", c.StockBrokenRate())
+	r.rate(Judged(c), "oversold_share", c.OversoldRate())
+	r.rate(c.Requests() > 0, "turned_away_share", c.TurnedAwayRate())
 	if bench {
 		r.bench(c.Bench)
 	}
@@ -84,10 +84,17 @@ func newRecord(c *results.Cell, varied []string, bench bool) *record {
 	return &r
 }
 
-func (r *record) rate(heading string, rate results.Rate) {
-	r.number(heading, rate.Share)
-	r.number(heading+"_low", rate.Low)
-	r.number(heading+"_high", rate.High)
+// numberIf leaves the field empty where the figure does not apply.
+func (r *record) numberIf(applies bool, heading string, n float64) {
+	if r.number(heading, n); !applies {
+		r.fields[len(r.fields)-1] = ""
+	}
+}
+
+func (r *record) rate(applies bool, heading string, rate results.Rate) {
+	r.numberIf(applies, heading, rate.Share)
+	r.numberIf(applies, heading+"_low", rate.Low)
+	r.numberIf(applies, heading+"_high", rate.High)
 }
 
 func (r *record) bench(b *results.Bench) {
@@ -110,10 +117,6 @@ func (r *record) percentiles(heading string, p *results.Percentiles, unit float6
 	r.estimate(heading+"_max_s", p.Max, unit)
 }
 
-// estimate leaves the fields empty where the figure does not apply.
 func (r *record) estimate(heading string, e results.Estimate, unit float64) {
-	r.rate(heading, results.Rate{Share: e.Median / unit, Low: e.Low / unit, High: e.High / unit})
-	if len(e.Samples) == 0 {
-		clear(r.fields[len(r.fields)-3:])
-	}
+	r.rate(len(e.Samples) > 0, heading, results.Rate{Share: e.Median / unit, Low: e.Low / unit, High: e.High / unit})
 }

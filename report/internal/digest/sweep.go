@@ -10,9 +10,6 @@ import (
 	"github.com/lockbench/lockbench/results"
 )
 
-// SweepKey is the legend of a sweep's rows.
-const SweepKey = "Shares are followed by their 95% confidence intervals."
-
 // Sweep is results in which one or two fields were varied.
 type Sweep struct {
 	*Grid
@@ -50,11 +47,6 @@ func (s *Sweep) Line(strategy, scenario, y string) []*results.Cell {
 	return line
 }
 
-// Kept reports whether a cell, which may be nil, is known to have kept the stock.
-func Kept(c *results.Cell) bool {
-	return c != nil && c.Properties.Of(checker.Stock).Verdict == checker.Held
-}
-
 // Region says where a strategy is safe. Subject and Finding make a sentence.
 type Region struct{ Subject, Finding string }
 
@@ -87,15 +79,11 @@ func (s *Sweep) Tell(line []*results.Cell) string {
 		applies func(*results.Cell) bool
 	}{
 		{"kept the stock", Kept},
-		{"got the stock wrong", func(c *results.Cell) bool {
-			return c != nil && c.Properties.Of(checker.Stock).Verdict == checker.Broken
-		}},
-		{"got stuck for good", func(c *results.Cell) bool {
+		{"got the stock wrong", Wrong},
+		{"got stuck", func(c *results.Cell) bool {
 			return c != nil && c.Properties.Of(checker.Progress).Verdict == checker.Broken
 		}},
-		{"has no verdict", func(c *results.Cell) bool {
-			return c == nil || !Kept(c) && c.Properties.Of(checker.Stock).Verdict != checker.Broken
-		}},
+		{"has no verdict", func(c *results.Cell) bool { return !Judged(c) }},
 	} {
 		if where := s.where(line, part.applies); where != "" {
 			parts = append(parts, part.verb+" at "+where)
@@ -151,45 +139,5 @@ func (s *Sweep) Caveat() string {
 		tried = "values and the pauses tried (" + words.List("and", pauses...) + ")"
 	}
 	return fmt.Sprintf("This holds only for the %s, in %s each: a long enough pause outlasts any TTL.",
-		tried, words.Count(s.results.Runs, "run"))
-}
-
-// Rows is a row of headings, and then each cell's rates and stall.
-func (s *Sweep) Rows() [][]string {
-	rows := [][]string{{"scenario", "strategy", s.X.Field, s.Y.Field, "verdict", "runs with stock wrong", "buyers turned away", "longest stall"}}
-	for _, scenario := range s.Scenarios {
-		for _, strategy := range s.Strategies {
-			for _, y := range s.Y.Values {
-				for i, c := range s.Line(strategy, scenario, y) {
-					if c != nil {
-						rows = append(rows, []string{
-							scenario, strategy, s.X.Values[i], y, Summary(c), stockRate(c), interval(c.TurnedAwayRate()), words.Duration(c.LongestStall),
-						})
-					}
-				}
-			}
-		}
-	}
-	if s.Y.Field == "" {
-		for i := range rows {
-			rows[i] = slices.Delete(rows[i], 3, 4)
-		}
-	}
-	return rows
-}
-
-// Judged reports whether a cell, which may be nil, has a verdict on the stock.
-func Judged(c *results.Cell) bool {
-	return Kept(c) || c != nil && c.Properties.Of(checker.Stock).Verdict == checker.Broken
-}
-
-func stockRate(c *results.Cell) string {
-	if !Judged(c) {
-		return "-"
-	}
-	return interval(c.StockBrokenRate())
-}
-
-func interval(r results.Rate) string {
-	return fmt.Sprintf("%s (%.1f-%.1f)", Percent(r.Share), 100*r.Low, 100*r.High)
+		tried, RunsInEach(s.results))
 }

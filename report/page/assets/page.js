@@ -60,3 +60,4 @@ for (const dialog of document.querySelectorAll("dialog")) {
 document.addEventListener("toggle", ({ target }) => drawWindows(target.parentElement), true);
 addEventListener("hashchange", () => openCell(location.hash.slice(1)));
 openCell(location.hash.slice(1));
+drawWindows(document);

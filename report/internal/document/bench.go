@@ -1,9 +1,7 @@
-package report
+package document
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/text/words"
@@ -11,38 +9,27 @@ import (
 	"github.com/lockbench/lockbench/results"
 )
 
-// bench prints the speeds and then the latencies at each level of contention.
-func (t *text) bench(r *results.Results) {
+// bench gives the speeds and then the latencies at each level of contention.
+func (d *Document) bench(r *results.Results) {
 	b := digest.NewBench(r)
-	t.benchMethod(r, b)
+	d.Headline, d.Evidence = b.Answer(), benchMethod(r, b)
+	d.Body = []Section{only(Terminal, say("%s", d.Evidence)), only(Page, Charts{}, Matrix{Grid: b.Grid})}
 	for _, level := range b.Levels {
-		cells := slices.DeleteFunc(digest.Cells(r), func(c *results.Cell) bool { return c.Bench == nil || c.Situation() != level.Situation })
-		slices.SortStableFunc(cells, func(x, y *results.Cell) int {
-			return cmp.Compare(y.Bench.SalesPerSecond.Median, x.Bench.SalesPerSecond.Median)
-		})
-		t.blank()
-		t.line("%s", levelHeading(r, level.Sample))
-		t.blank()
-		t.table(1, speedRows(cells))
-		t.blank()
-		t.table(1, latencyRows(cells))
+		cells := b.Fastest(level)
+		d.Body = append(d.Body, section(levelHeading(b, level.Sample), Table{speedRows(cells), 1}, Table{latencyRows(cells), 1}))
 	}
-	if t.blank(); len(b.Levels) > 0 {
-		t.line("fair: 1 when all workers sell alike    away: buyers turned away    trips: round trips for each sale")
-		t.line("hand-off: from a release until a waiting worker has the lock    held: not broken in these runs")
-		t.line("total: end to end    >: a buyer waited for longer than the run was measured; raise --duration")
-		t.blank()
+	if len(b.Levels) > 0 {
+		d.Body = append(d.Body, section("", Legend{
+			"fair: 1 when all workers sell alike", "away: buyers turned away", "trips: round trips for each sale",
+			"hand-off: from a release until a waiting worker has the lock", "held: not broken in these runs",
+			"total: end to end", ">: a buyer waited for longer than the run was measured; raise --duration",
+		}))
 	}
-	t.benchWarnings(r)
-	t.paragraph("", b.Answer()+".")
-	t.troubles(r)
+	d.Summary = []Section{benchWarnings(r, b), only(Terminal, say("%s.", d.Headline)), troubles(r)}
 }
 
-func (t *text) benchMethod(r *results.Results, b *digest.Bench) {
-	method := "Medians of " + words.Count(r.Runs, "run")
-	if r.Interrupted {
-		method = "Interrupted: medians of up to " + words.Count(r.Runs, "run")
-	}
+func benchMethod(r *results.Results, b *digest.Bench) string {
+	method := "Medians of " + digest.RunsInEach(r)
 	if len(b.Levels) > 0 {
 		first := b.Levels[0].Sample.Bench
 		method += fmt.Sprintf(" of %s, each after %s of warm-up", words.Duration(first.Duration), words.Duration(first.Warmup))
@@ -50,28 +37,22 @@ func (t *text) benchMethod(r *results.Results, b *digest.Bench) {
 	if m := r.Machine; m != nil {
 		method += fmt.Sprintf(", on %s (%s/%s, %s)", m.Server, m.OS, m.Arch, words.Count(m.Cores, "core"))
 	}
-	t.paragraph("", method)
+	return method
 }
 
-func levelHeading(r *results.Results, c *results.Cell) string {
-	heading := "With " + words.Count(c.Bench.Workers, "worker")
-	if len(r.ScenarioNames()) > 1 {
-		heading += " under " + c.Scenario
-	}
+func levelHeading(b *digest.Bench, c *results.Cell) string {
+	heading := "With " + b.Load(c)
 	if c.Bench.Rate > 0 {
 		heading += ", " + digest.Figure(c.Bench.Rate) + " arrivals a second"
 	}
 	if c.Bench.Delay > 0 {
 		heading += ", " + words.Duration(c.Bench.Delay) + " added to each round trip"
 	}
-	return heading + ":"
+	return heading
 }
 
-// oversold counts lost updates too: each would be an item too many once the stock ran out.
-func oversold(c *results.Cell) int64 { return max(c.Oversold, c.LostUpdates) }
-
 func benchCheck(c *results.Cell) string {
-	if oversold(c) > 0 {
+	if digest.Oversold(c) > 0 {
 		return "OVERSOLD"
 	}
 	return digest.Summary(c)
@@ -87,7 +68,7 @@ func show(e results.Estimate, format func(float64) string) string {
 
 // speedRows takes cells from the fastest.
 func speedRows(cells []*results.Cell) [][]string {
-	rows := [][]string{{"strategy", "sales/s", "check", digest.Interval(cells[0].Runs), "against the next", "fair", "away", "trips"}}
+	rows := [][]string{{"strategy", "sales/s", "check", digest.Interval(cells), "against the next", "fair", "away", "trips"}}
 	for i, c := range cells {
 		speed, lead := c.Bench.SalesPerSecond, ""
 		if i+1 < len(cells) {
@@ -103,10 +84,10 @@ func speedRows(cells []*results.Cell) [][]string {
 }
 
 func leadOver(speed, next results.Estimate) string {
-	switch {
-	case min(len(speed.Samples), len(next.Samples)) < 4: // No fewer can reach p < 0.05.
+	switch differs := speed.Differs(next); {
+	case !differs && min(len(speed.Samples), len(next.Samples)) < 4: // Three against three cannot reach p < 0.05.
 		return "too few runs to say"
-	case !speed.Differs(next):
+	case !differs:
 		return "no clear difference"
 	case next.Median == 0:
 		return "faster"
@@ -127,23 +108,26 @@ func latencyRows(cells []*results.Cell) [][]string {
 }
 
 // benchWarnings says, once for each strategy, why its speed does not count or is missing.
-func (t *text) benchWarnings(r *results.Results) {
-	warned := map[string]bool{}
-	for _, c := range slices.Backward(digest.Cells(r)) {
-		property, worst := c.Worst()
-		switch {
-		case warned[c.Strategy]:
-			continue
-		case oversold(c) > 0:
-			t.paragraph("OVERSOLD: ", fmt.Sprintf("%s sold up to %s more in a run than it took from the stock, so its speed does not count.",
-				c.Label(), words.Count(oversold(c), "item")))
-		case worst.Verdict == checker.Broken:
-			t.paragraph("BROKEN: ", fmt.Sprintf("%s broke %s %s.", c.Label(), property, digest.Grounds(c, property)))
+func benchWarnings(r *results.Results, b *digest.Bench) (s Section) {
+	warnings := map[string]Paragraph{}
+	for _, c := range digest.Cells(r) {
+		switch _, worst := c.Worst(); {
+		case digest.Oversold(c) > 0:
+			warnings[c.Strategy] = Paragraph{"OVERSOLD", fmt.Sprintf("%s sold up to %s more in a run than it took from the stock, so its speed does not count.",
+				c.Label(), words.Count(digest.Oversold(c), "item"))}
+		case worst.Verdict == checker.Broken && warnings[c.Strategy].Label != "OVERSOLD":
+			warnings[c.Strategy] = Paragraph{"BROKEN", digest.Violation(c) + "."}
+		case warnings[c.Strategy].Label != "":
 		case c.Bench == nil && worst.Verdict == checker.NotApplicable:
-			t.paragraph("Not measured: ", c.Strategy+": "+worst.Reason+".")
-		default:
-			continue
+			warnings[c.Strategy] = Paragraph{"Not measured", c.Label() + ": " + worst.Reason + "."}
+		case b.Flaws[c.Strategy] != "":
+			warnings[c.Strategy] = Paragraph{"Flawed", c.Strategy + " is not for production, whatever its speed: " + b.Flaws[c.Strategy] + "."}
 		}
-		warned[c.Strategy] = true
 	}
+	for _, strategy := range b.Strategies {
+		if warning, ok := warnings[strategy]; ok {
+			s.Blocks = append(s.Blocks, warning)
+		}
+	}
+	return s
 }
