@@ -80,7 +80,7 @@ func (d *Document) coverage(c *results.Cell, r *results.Results) {
 	facts := Facts{{"Its duty", c.Search.Duties}}
 	for _, property := range checker.Properties {
 		if p := c.Properties.Of(property); !p.Decided() {
-			facts = append(facts, Paragraph{"No verdict", string(property) + ": " + p.Reason})
+			facts = append(facts, Paragraph{"Not checked", string(property) + ": " + p.Reason})
 		}
 	}
 	if covered := c.Search.Coverage; covered != nil {
