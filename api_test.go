@@ -1,6 +1,7 @@
 package lockbench_test
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"regexp"
@@ -46,14 +47,21 @@ func TestBesideParallelTestsAndOtherRedisUse(t *testing.T) {
 	})
 }
 
-// TestSubject is the user's test that the tests below run and expect to fail.
+// TestSubject is a user's test. The tests below run it on locks that must fail it.
 func TestSubject(t *testing.T) {
-	names := os.Getenv("SUBJECTS")
-	if names == "" {
-		t.Skip("run by other tests")
+	for name := range strings.SplitSeq(cmp.Or(os.Getenv("SUBJECTS"), "sound"), ",") {
+		lockbench.Test(t, named(t, name), lockbench.Runs(1), lockbench.Budget(600))
 	}
-	for name := range strings.SplitSeq(names, ",") {
-		lockbench.Test(t, named(t, name), lockbench.Runs(1), lockbench.Budget(300))
+}
+
+func TestALockThatHoldsAMutexAcrossARedisCallNeedsNoFlag(t *testing.T) {
+	lockbench.Test(t, named(t, "holds-mutex"), lockbench.Runs(1), lockbench.Budget(100))
+}
+
+func TestALockThatTheSimulatorCannotRunIsToldToGoLive(t *testing.T) {
+	output := failingSubject(t, "needs-config")
+	if told := regexp.MustCompile(`(?m)lockbench: .*$`).FindAllString(output, -1); len(told) != 1 || !strings.Contains(told[0], "add lockbench.Live()") {
+		t.Errorf("want one line that says what to add:\n%s", output)
 	}
 }
 

@@ -1,6 +1,8 @@
 package lockbench
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -10,6 +12,8 @@ import (
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/gotest"
 	"github.com/lockbench/lockbench/internal/run/engine"
+	"github.com/lockbench/lockbench/internal/run/live"
+	"github.com/lockbench/lockbench/internal/run/live/node"
 	"github.com/lockbench/lockbench/internal/run/sim"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/internal/suite/search"
@@ -24,10 +28,10 @@ type Option func(*tester)
 
 // Budget sets the number of runs in the search. Zero leaves the search out. The
 // default is 20,000, or 2,000 under -short.
-func Budget(runs int) Option { return func(t *tester) { t.budget = runs } }
+func Budget(runs int) Option { return func(t *tester) { t.budget = &runs } }
 
 // Runs sets the number of seeds for each scenario. The default is 3.
-func Runs(seeds int) Option { return func(t *tester) { t.runs = seeds } }
+func Runs(seeds int) Option { return func(t *tester) { t.runs = &seeds } }
 
 // Seed sets the first seed. The default is 1.
 func Seed(seed int64) Option { return func(t *tester) { t.seed = seed } }
@@ -37,6 +41,12 @@ func Scenarios(paths ...string) Option {
 	return func(t *tester) { t.sources = append(t.sources, paths...) }
 }
 
+// Live runs the lock on real Redis servers, in real processes and in real time. It is
+// for a lock that the simulator cannot run, and needs redis-server or valkey-server on
+// PATH. Every duration is a fifth of the scenario's, each scenario runs once, and the
+// search makes 100 runs, unless [Runs] and [Budget] say otherwise.
+func Live() Option { return func(t *tester) { t.live = true } }
+
 // Test holds a strategy to the duties of its kind: in each built-in scenario, and
 // then in a search for faults that break it. A failure comes with its story and a
 // go test command that replays it.
@@ -44,6 +54,9 @@ func Scenarios(paths ...string) Option {
 // The lock runs in simulated time, in processes of its own, so the caller's other
 // tests may run in parallel. Those processes are the test binary, started again
 // for the calling test: what that test does before Test is done in each of them.
+//
+// For a lock that holds a sync.Mutex across a Redis call, Test compiles the test
+// binary again with a small change to Go's runtime. The first time takes a minute or two.
 func Test(t *testing.T, strategy strategies.Strategy, options ...Option) {
 	t.Helper()
 	registry, err := strategies.Registry{}.With(strategy)
@@ -51,40 +64,72 @@ func Test(t *testing.T, strategy strategies.Strategy, options ...Option) {
 		t.Fatalf("lockbench: %v", err)
 	}
 	call := gotest.Identify(t)
-	if role, isChild := sim.ChildRole(); isChild {
-		if role == call.Role() {
+	if call.IsChild() {
+		if call.IsThisChild() {
+			live.ServeIfChild(registry)
 			sim.Serve(t, registry)
 		}
 		return
 	}
-	pool := sim.NewPool(sim.Program{Args: call.ChildArgs(), Role: call.Role()})
-	defer pool.Close()
-	tester := &tester{T: t, strategy: strategy, engine: pool, call: call, budget: search.DefaultBudget, runs: 3, seed: 1, sources: slices.Clone(workload.Builtin)}
-	if testing.Short() {
-		tester.budget /= 10
-	}
+	tester := &tester{T: t, strategy: strategy, call: call, seed: 1, sources: slices.Clone(workload.Builtin)}
 	for _, option := range options {
 		option(tester)
 	}
-	if tester.runs < 1 || tester.budget != 0 && tester.budget < search.MinBudget {
-		t.Fatalf("lockbench: Runs must be at least 1, and Budget 0 or at least %d", search.MinBudget)
-	}
+	tester.open(registry)
+	defer tester.engine.Close()
 	if replay := os.Getenv(gotest.ReplayVariable); replay != "" {
 		tester.replay(replay)
-	} else if tester.scenarios() && tester.budget > 0 {
+	} else if tester.scenarios() && *tester.budget > 0 {
 		tester.search()
 	}
 }
 
 type tester struct {
 	*testing.T
-	strategy     strategies.Strategy
-	engine       engine.Engine
-	call         gotest.Call
-	budget, runs int
+	strategy strategies.Strategy
+	engine   engine.Engine
+	call     gotest.Call
+	// budget and runs are nil until an option or open sets them.
+	budget, runs *int
+	live         bool
 	seed         int64
 	sources      []string
 	notes        []string
+}
+
+// packageFolder is where go test started the binary. A test may go elsewhere.
+var packageFolder, _ = os.Getwd()
+
+// open fills in the defaults of the chosen engine, and starts it.
+func (t *tester) open(registry strategies.Registry) {
+	t.Helper()
+	budget, runs := search.DefaultBudget, 3
+	if t.live {
+		budget, runs = 100, 1
+	} else if testing.Short() {
+		budget /= 10
+	}
+	t.budget, t.runs = cmp.Or(t.budget, &budget), cmp.Or(t.runs, &runs)
+	if *t.runs < 1 || *t.budget != 0 && *t.budget < search.MinBudget {
+		t.Fatalf("lockbench: Runs must be at least 1, and Budget 0 or at least %d", search.MinBudget)
+	}
+	if !t.live {
+		t.engine = sim.NewPool(sim.Program{
+			Args: t.call.ChildArgs(), Env: t.call.ChildEnv(), Advice: "add lockbench.Live() to the call of lockbench.Test",
+			Rebuild: func() (string, error) {
+				t.Log("lockbench: the lock holds a mutex across a Redis call, so the simulator is being compiled again to allow that.")
+				return sim.BuildForMutexes(t.Context(), packageFolder, t.TempDir())
+			},
+		})
+		return
+	}
+	engine, err := live.Open(t.Context(), live.Options{Registry: registry, TimeScale: 0.2, Args: t.call.ChildArgs(), Env: t.call.ChildEnv()})
+	if errors.Is(err, node.ErrNoProgram) {
+		t.Fatal("lockbench: Live needs redis-server or valkey-server on PATH: apt install redis-server, dnf install valkey, or brew install redis")
+	} else if err != nil {
+		t.Fatalf("lockbench: %v", err)
+	}
+	t.engine = engine
 }
 
 // scenarios reports whether the strategy did its duty in all of them.
@@ -94,10 +139,9 @@ func (t *tester) scenarios() bool {
 	if err != nil {
 		t.Fatalf("lockbench: %v", err)
 	}
-	variants = slices.DeleteFunc(variants, func(v suite.Variant) bool { return suite.Duties(t.strategy.Kind, &v.Scenario) == nil })
 	// One story is enough, and a lock that spins takes seconds in each scenario.
 	for _, v := range variants {
-		if !t.run(v, t.seed, t.runs, engine.TellIfBroken) {
+		if !t.run(v, t.seed, *t.runs, engine.TellIfBroken) {
 			return false
 		}
 	}
@@ -129,7 +173,7 @@ func (t *tester) run(v suite.Variant, seed int64, runs int, tell engine.Tell) bo
 
 func (t *tester) search() {
 	t.Helper()
-	s := &search.Search{Strategies: []strategies.Strategy{t.strategy}, Seed: t.seed, Budget: t.budget, Replay: t.call.Replay}
+	s := &search.Search{Strategies: []strategies.Strategy{t.strategy}, Seed: t.seed, Budget: *t.budget, Replay: t.call.Replay}
 	r, err := s.Run(t.Context(), t.engine)
 	if err != nil {
 		t.Fatalf("lockbench: %v", err)
@@ -154,14 +198,16 @@ func (t *tester) judge(c *results.Cell, where string) bool {
 		}
 		return true
 	}
-	headline := fmt.Sprintf("%s breaks %s %s, in simulated time:", c.Strategy, property, where)
 	if worst.Verdict == checker.Unknown {
-		headline = fmt.Sprintf("%s has no verdict %s: %s", c.Strategy, where, worst.Reason)
+		t.Errorf("lockbench: %s has no verdict %s: %s", c.Strategy, where, worst.Reason)
+		return false
+	}
+	headline := fmt.Sprintf("%s breaks %s %s:", c.Strategy, property, where)
+	if c.Simulated {
+		headline = strings.TrimSuffix(headline, ":") + ", in simulated time:"
 	}
 	var story strings.Builder
-	if worst.Verdict == checker.Broken {
-		_ = report.Story(&story, c) // A Builder takes every write.
-	}
+	_ = report.Story(&story, c) // A Builder takes every write.
 	t.Errorf("lockbench: %s\n\n%s\nReplay it, in this package's folder:\n  %s", headline, story.String(), worst.Replay)
 	return false
 }

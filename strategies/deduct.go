@@ -20,7 +20,8 @@ type Order struct {
 	Key string
 	// ID is unique to this request.
 	ID string
-	// Lock is the lock that is held, if the strategy has one.
+	// Lock is the lock that is held, if the strategy has one. A deduction may release
+	// it, and the worker then does not release it again.
 	Lock Lock
 	// Wait and Backoff are for a deduction that retries by itself.
 	Wait    time.Duration

@@ -1,7 +1,7 @@
 // Package strategies holds the contract that a lock implements, and the
 // catalogue of locks that lockbench ships.
 //
-// A strategy is ordinary Go: it takes go-redis clients and a context, and calls
+// A strategy is ordinary Go: it uses any Redis client, takes a context, and calls
 // package time directly. Faults strike it from outside.
 package strategies
 
@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"net"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -52,8 +53,18 @@ var Kinds = []Kind{Fixed, Renewing, Fenced, LockFree}
 
 // Config is what an application server gives its locker.
 type Config struct {
-	// Nodes holds one client for each lock node.
+	// Nodes holds a ready go-redis client for each lock node.
 	Nodes []*redis.Client
+	// Addrs holds an address for each lock node, for a client of your own. Give that
+	// client Dial as its dialer: in the simulator, nothing else reaches these addresses.
+	Addrs []string
+	// Dial connects to one of Addrs, on either engine. It may be called inside
+	// NewLocker. The connection is already logged in, where a server needs that.
+	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
+	// OnClose registers a function that closes a client of your own when its server ends.
+	OnClose func(func())
+	// Timeout is the read timeout of the clients in Nodes, for a client of your own to match.
+	Timeout time.Duration
 	// TTL is the lease to ask for, in whole milliseconds.
 	TTL time.Duration
 	// Backoff is the retry policy that all strategies in a comparison share.
@@ -88,8 +99,11 @@ type Lock struct {
 	// winning attempt was sent, plus the TTL. It is NoExpiry for a lock that
 	// lasts until its release, and zero for a lock that promises nothing.
 	Until time.Time
-	// Release gives the lock up. It is called once.
+	// Release gives the lock up. It is called once. Returning nil says that the lock is free.
 	Release func(ctx context.Context) error
+	// Lost is optional. The lock closes it to tell its holder that the lock is gone.
+	// The worker looks at it just before its write, and then leaves the write out.
+	Lost <-chan struct{}
 	// Token is a fencing token, or zero.
 	Token int64
 	// Refused tells a fencing locker that the store has already seen this token.

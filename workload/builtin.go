@@ -20,7 +20,8 @@ var Core = []string{"single-server", "calm", "crash", "slow-work", "long-pause"}
 // Builtin names every built-in scenario.
 var Builtin = append(slices.Clone(Core),
 	"overload", "cancel", "crash-on-acquire", "release-race", "lost-reply", "lost-release-reply",
-	"partition", "failover", "restart", "clock-jump", "eviction", "chaos", "tutorial")
+	"partition", "failover", "restart", "clock-jump", "eviction", "busy-node", "script-flush", "minority-down",
+	"chaos", "tutorial")
 
 // Source returns the text of a built-in scenario's file.
 func Source(name string) (text string, ok bool) {

@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/lockbench/lockbench/internal/run/fault"
+	"github.com/lockbench/lockbench/internal/run/refusal"
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/strategies"
 )
@@ -92,21 +94,27 @@ func (s *Scenario) checkTotals() *fieldError {
 	return nil
 }
 
-var sizeFields = []string{"for", "restart", "delay", "jitter", "lag", "by", "mode"}
+// ownFields are the fields that only some faults take, each with an example of its value.
+var ownFields = []struct{ name, example string }{
+	{"for", "2s"}, {"restart", "2s"}, {"delay", "2s"}, {"jitter", "2s"}, {"lag", "2s"}, {"by", "2s"}, {"mode", "silent"}, {"error", "BUSY"},
+}
 
 // checkFields finds the mistakes that a fault has in any scenario.
 func (f *Fault) checkFields(given fieldLines) *fieldError {
 	if f.Do == "" {
-		return badField("do", "the fault does not say what it does: add one of %s", words.List("or", Actions...))
+		return badField("do", "the fault does not say what it does: add one of %s", words.List("or", fault.Names()...))
 	}
-	rules := actionRules[f.Do]
-	for _, field := range sizeFields {
-		needed := slices.Contains(rules.needs, field)
-		if needed && given[field] == 0 {
-			return badField(field, "%s needs it: add a duration, such as \"%s: 2s\"", f.Do, field)
-		} else if !needed && given[field] > 0 && !slices.Contains(rules.accepts, field) {
-			return badField(field, "it means nothing to %s: remove it", f.Do)
+	kind := f.kind()
+	for _, field := range ownFields {
+		needed := slices.Contains(kind.Needs, field.name)
+		if needed && given[field.name] == 0 {
+			return badField(field.name, "%s needs it: add it, as in \"%s: %s\"", f.Do, field.name, field.example)
+		} else if !needed && given[field.name] > 0 && !slices.Contains(kind.Accepts, field.name) {
+			return badField(field.name, "it means nothing to %s: remove it", f.Do)
 		}
+	}
+	if f.For != "" && refusal.Code(f.Error) == refusal.NoScript {
+		return badField("for", "%s lasts until each script is loaded again: remove it", f.Error)
 	}
 	for _, c := range []struct {
 		field string
@@ -121,7 +129,8 @@ func (f *Fault) checkFields(given fieldLines) *fieldError {
 
 func (f *Fault) checkTrigger() *fieldError {
 	step, phase := f.Place()
-	victim := f.Do.Victim()
+	kind := f.kind()
+	victim := kind.Strike.Victim()
 	switch {
 	case step == "" && f.At == "" && f.Every == "":
 		return badField("do", "%s has no trigger: add at, every or step", f.Do)
@@ -129,21 +138,21 @@ func (f *Fault) checkTrigger() *fieldError {
 		return badField("step", "nth, chance and follow count arrivals at a step: add one, such as \"step: after-read\"")
 	case !step.OnWire() && (f.Command > 0 || f.When != ""):
 		return badField("step", "command and when need a step that sends commands: %s", words.List("or", wireSteps...))
-	case victim == OnCommand && !step.OnWire():
+	case victim == fault.ACommand && !step.OnWire():
 		return badField("step", "%s strikes a command: choose %s", f.Do, words.List("or", wireSteps...))
-	case f.Do == SlowWork && step.OnWire():
+	case kind.Inline && step.OnWire():
 		return badField("step", "%s strikes a worker: choose %s", f.Do, words.List("or", workerSteps...))
-	case (f.Do == LoseRequest || f.Do == DelayRequest) && phase != Send:
+	case victim == fault.ACommand && !kind.OnReply && phase != Send:
 		return badField("when", "%s can only strike at send", f.Do)
-	case (f.Do == LoseReply || f.Do == DelayReply) && phase != Executed && phase != Won:
+	case kind.OnReply && phase != Executed && phase != Won:
 		return badField("when", "%s can only strike at executed or won", f.Do)
-	case f.After != "" && (victim == OnCommand || f.Do == SlowWork):
+	case f.After != "" && (victim == fault.ACommand || kind.Inline):
 		return badField("after", "%s happens at its step and cannot be put off: remove it", f.Do)
 	case f.Times > 0 && !f.Repeats():
 		return badField("times", "it limits a fault that repeats: add every or chance")
-	case f.Server == AllServers && (victim == OnWorker || victim == OnNode):
+	case f.Server == AllServers && (victim == fault.AWorker || victim == fault.ANode):
 		return badField("server", "%s cannot strike all servers: name one, or remove it", f.Do)
-	case f.Nodes != "" && victim < OnCommand && !step.OnWire():
+	case f.Nodes != "" && !victim.InNetwork() && !step.OnWire():
 		return badField("nodes", "it means nothing to %s here: remove it", f.Do)
 	}
 	return nil
@@ -170,7 +179,7 @@ func (s *Scenario) checkFault(i int) *fieldError {
 		return badField("key", "there is no %s: choose from sku-1 to sku-%d, or raise keys", quote([]byte(f.Key)), s.Keys)
 	case len(listed) > 0 && slices.Max(listed) > lastNode:
 		return badField("nodes", "there is no %s: choose up to %s", slices.Max(listed), lastNode)
-	case f.Do.Victim() == OnNode && f.Nodes.HasStore():
+	case f.kind().Strike.Victim() == fault.ANode && f.Nodes.HasStore():
 		return badField("nodes", "%s strikes lock nodes only: the store keeps its data", f.Do)
 	}
 	for _, span := range []struct {

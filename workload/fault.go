@@ -1,8 +1,11 @@
 package workload
 
 import (
+	"bytes"
 	"slices"
 
+	"github.com/lockbench/lockbench/internal/run/fault"
+	"github.com/lockbench/lockbench/internal/run/refusal"
 	"github.com/lockbench/lockbench/internal/text/words"
 )
 
@@ -37,81 +40,31 @@ type Fault struct {
 	Key    string   `yaml:"key,omitempty"`
 	Nodes  Nodes    `yaml:"nodes,omitempty"`
 
-	For     Span `yaml:"for,omitempty"`
-	Restart Span `yaml:"restart,omitempty"`
-	Delay   Span `yaml:"delay,omitempty"`
-	Jitter  Span `yaml:"jitter,omitempty"`
-	Lag     Span `yaml:"lag,omitempty"`
-	By      Span `yaml:"by,omitempty"`
-	Mode    Mode `yaml:"mode,omitempty"`
+	For     Span      `yaml:"for,omitempty"`
+	Restart Span      `yaml:"restart,omitempty"`
+	Delay   Span      `yaml:"delay,omitempty"`
+	Jitter  Span      `yaml:"jitter,omitempty"`
+	Lag     Span      `yaml:"lag,omitempty"`
+	By      Span      `yaml:"by,omitempty"`
+	Mode    Mode      `yaml:"mode,omitempty"`
+	Error   ErrorCode `yaml:"error,omitempty"`
 }
 
-// Action is what a fault does.
+// Action is the name of a fault, such as "pause".
 type Action string
 
-// The actions.
-const (
-	SlowWork     Action = "slow-work"
-	Cancel       Action = "cancel"
-	Pause        Action = "pause"
-	Crash        Action = "crash"
-	LoseRequest  Action = "lose-request"
-	LoseReply    Action = "lose-reply"
-	DelayRequest Action = "delay-request"
-	DelayReply   Action = "delay-reply"
-	Latency      Action = "latency"
-	Partition    Action = "partition"
-	Restart      Action = "restart"
-	Failover     Action = "failover"
-	ClockJump    Action = "clock-jump"
-	Evict        Action = "evict"
-)
-
-// Victim is the sort of thing that an action strikes.
-type Victim int
-
-// The victims.
-const (
-	OnWorker Victim = iota
-	OnServer
-	OnCommand
-	OnLink
-	OnNode
-)
-
-// actionRules gives each action's victim, the size that it needs, and the
-// others that it accepts.
-var actionRules = map[Action]struct {
-	victim         Victim
-	needs, accepts []string
-}{
-	SlowWork:     {victim: OnWorker, needs: []string{"for"}},
-	Cancel:       {victim: OnWorker},
-	Pause:        {victim: OnServer, needs: []string{"for"}},
-	Crash:        {victim: OnServer, accepts: []string{"restart"}},
-	LoseRequest:  {victim: OnCommand, accepts: []string{"mode"}},
-	LoseReply:    {victim: OnCommand, accepts: []string{"mode"}},
-	DelayRequest: {victim: OnCommand, needs: []string{"for"}},
-	DelayReply:   {victim: OnCommand, needs: []string{"for"}},
-	Latency:      {victim: OnLink, needs: []string{"for", "delay"}, accepts: []string{"jitter"}},
-	Partition:    {victim: OnLink, needs: []string{"for"}, accepts: []string{"mode"}},
-	Restart:      {victim: OnNode},
-	Failover:     {victim: OnNode, needs: []string{"lag"}},
-	ClockJump:    {victim: OnNode, needs: []string{"by"}},
-	Evict:        {victim: OnNode},
-}
-
-// Actions lists every action.
-var Actions = []Action{
-	SlowWork, Cancel, Pause, Crash, LoseRequest, LoseReply, DelayRequest, DelayReply,
-	Latency, Partition, Restart, Failover, ClockJump, Evict,
-}
-
-// Victim says what a strikes.
-func (a Action) Victim() Victim { return actionRules[a].victim }
-
 // UnmarshalText reads an action's name.
-func (a *Action) UnmarshalText(text []byte) error { return oneOf(a, "fault", text, Actions) }
+func (a *Action) UnmarshalText(text []byte) error {
+	return oneOf((*string)(a), "fault", text, fault.Names())
+}
+
+// ErrorCode is the first word of an error that a Redis node answers with, such as BUSY.
+type ErrorCode string
+
+// UnmarshalText reads a code in either case.
+func (c *ErrorCode) UnmarshalText(text []byte) error {
+	return oneOf((*refusal.Code)(c), "error", bytes.ToUpper(text), refusal.Codes)
+}
 
 // Step is a place in a request.
 type Step string
@@ -121,6 +74,7 @@ const (
 	BeforeAcquire Step = "before-acquire"
 	Acquired      Step = "acquired"
 	AfterRead     Step = "after-read"
+	AfterCheck    Step = "after-check" // the holder of a lock that can warn it has found no warning
 	BeforeWrite   Step = "before-write"
 	BeforeRelease Step = "before-release"
 
@@ -135,7 +89,7 @@ const (
 )
 
 var (
-	workerSteps = []Step{BeforeAcquire, Acquired, AfterRead, BeforeWrite, BeforeRelease}
+	workerSteps = []Step{BeforeAcquire, Acquired, AfterRead, AfterCheck, BeforeWrite, BeforeRelease}
 	wireSteps   = []Step{Acquire, Renew, Release, Read, Write, AnyLock, AnyStore}
 )
 
@@ -163,7 +117,7 @@ const (
 	Send     Phase = "send"     // before it leaves the server
 	Executed Phase = "executed" // Redis has run it
 	Won      Phase = "won"      // Redis has run it, and it created a key
-	Reply    Phase = "reply"    // the client has read its reply
+	Reply    Phase = "reply"    // its reply has reached the server
 )
 
 // UnmarshalText reads a phase's name.
@@ -193,23 +147,25 @@ func oneOf[S ~string](into *S, what string, text []byte, valid []S) error {
 	return nil
 }
 
+func (f *Fault) kind() *fault.Kind { return fault.Named(string(f.Do)) }
+
 // Place returns the step and phase that trigger f, with their defaults filled
 // in. The step is empty for a fault that time alone triggers.
 func (f *Fault) Place() (Step, Phase) {
-	step := f.Step
+	step, kind := f.Step, f.kind()
 	switch {
 	case step != "":
-	case f.Do == SlowWork:
+	case kind.Inline:
 		step = AfterRead
-	case f.Do.Victim() == OnCommand && f.Nodes == Store:
+	case kind.Strike.Victim() == fault.ACommand && f.Nodes == Store:
 		step = AnyStore
-	case f.Do.Victim() == OnCommand:
+	case kind.Strike.Victim() == fault.ACommand:
 		step = AnyLock
 	}
 	switch {
 	case !step.OnWire() || f.When != "":
 		return step, f.When
-	case f.Do == LoseReply || f.Do == DelayReply:
+	case kind.OnReply:
 		return step, Executed
 	}
 	return step, Send

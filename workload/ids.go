@@ -8,27 +8,17 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/lockbench/lockbench/history"
 )
 
 // ServerID numbers an application server from 1. Zero is none in particular.
 type ServerID int
 
-// Servers with a special meaning.
-const (
-	// AllServers is every server that runs the workload.
-	AllServers ServerID = -1
-	// ProbeServer is the fresh server on which the newcomer runs.
-	ProbeServer ServerID = -2
-)
+// AllServers is every server that runs the workload.
+const AllServers ServerID = -1
 
 func (s ServerID) String() string {
-	switch s {
-	case AllServers:
+	if s == AllServers {
 		return "all"
-	case ProbeServer:
-		return history.ProbeWorker
 	}
 	return "s" + strconv.Itoa(int(s))
 }
@@ -56,7 +46,7 @@ type WorkerID struct {
 }
 
 func (w WorkerID) String() string {
-	if w.Server == ProbeServer || w.Number == 0 {
+	if w.Number == 0 {
 		return w.Server.String()
 	}
 	return w.Server.String() + ".w" + strconv.Itoa(w.Number)
@@ -97,6 +87,7 @@ type Nodes string
 const (
 	AllNodes Nodes = "all" // every lock node
 	Majority Nodes = "majority"
+	Minority Nodes = "minority" // as many as can be lost while a majority is left
 	AnyNode  Nodes = "random"
 	Store    Nodes = "store"
 )
@@ -112,8 +103,8 @@ func (n *Nodes) UnmarshalYAML(node *yaml.Node) error {
 		text = strings.Join(names, ",")
 	}
 	*n = Nodes(text)
-	if _, ok := n.listed(); !ok && *n != AllNodes && *n != Majority && *n != AnyNode {
-		return fmt.Errorf("want all, majority, random, store or lock nodes such as [n1, n2], not %s", quote([]byte(text)))
+	if _, ok := n.listed(); !ok && *n != AllNodes && *n != Majority && *n != Minority && *n != AnyNode {
+		return fmt.Errorf("want all, majority, minority, random, store or lock nodes such as [n1, n2], not %s", quote([]byte(text)))
 	}
 	return nil
 }
@@ -139,6 +130,8 @@ func (n Nodes) Pick(lockNodes int, random *rand.Rand) []NodeID {
 		last = first
 	case lockNodes > 0 && n == Majority:
 		last = lockNodes/2 + 1
+	case n == Minority:
+		last = (lockNodes - 1) / 2
 	}
 	listed, isList := n.listed()
 	var picked []NodeID

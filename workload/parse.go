@@ -57,7 +57,14 @@ func Parse(file string, r io.Reader, settings ...Setting) (Scenario, error) {
 	s := Defaults()
 	s.Name = strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
 	root, err := readDocument(r)
-	var lines fieldLines
+	var (
+		lines fieldLines
+		ttl   Duration
+	)
+	if err == nil && root.Kind == yaml.MappingNode {
+		ttl = finalTTL(root, settings)
+		err = resolveFields(root, ttl)
+	}
 	if err == nil {
 		lines, err = decodeFields(root, &s)
 	}
@@ -66,7 +73,7 @@ func Parse(file string, r io.Reader, settings ...Setting) (Scenario, error) {
 	}
 	setBy := map[string]Setting{}
 	for _, setting := range settings {
-		if err := setting.apply(&s); err != nil {
+		if err := setting.apply(&s, ttl); err != nil {
 			return Scenario{}, fmt.Errorf("%s: %w", setting, err)
 		}
 		setBy[setting.Field] = setting
@@ -84,15 +91,17 @@ func Parse(file string, r io.Reader, settings ...Setting) (Scenario, error) {
 	return Scenario{}, fmt.Errorf("%s: %w", file, at(bad.line(root), bad))
 }
 
-func (s Setting) apply(to *Scenario) error {
-	value := &yaml.Node{Kind: yaml.ScalarNode, Value: s.Value}
+func (s Setting) apply(to *Scenario, ttl Duration) (err error) {
+	value := &yaml.Node{Kind: yaml.ScalarNode}
 	if strings.HasPrefix(s.Value, "[") || strings.HasPrefix(s.Value, "{") {
-		var err error
-		if value, err = readDocument(strings.NewReader(s.Value)); err != nil {
-			return err
-		}
+		value, err = readDocument(strings.NewReader(s.Value))
+	} else {
+		value.Value, err = resolve(s.Field, s.Value, ttl)
 	}
-	err := decodeField(s.Field, value, to)
+	if err != nil {
+		return err
+	}
+	err = decodeField(s.Field, value, to)
 	if placed, ok := errors.AsType[*lineError](err); ok {
 		return placed.err
 	}

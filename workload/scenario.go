@@ -1,5 +1,4 @@
-// Package workload defines scenarios, and the stock-deduction worker that both
-// engines run.
+// Package workload is the scenario format, and the built-in scenarios.
 package workload
 
 import (
@@ -105,9 +104,3 @@ func (s *Scenario) Items() []string {
 	}
 	return items
 }
-
-// LockKey is the Redis key of an item's lock, after the run's prefix.
-func LockKey(item string) string { return "lock:" + item }
-
-// StockKey is the Redis key of an item's stock, after the run's prefix.
-func StockKey(item string) string { return "stock:" + item }

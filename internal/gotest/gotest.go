@@ -1,5 +1,5 @@
 // Package gotest finds the way back to one call of lockbench.Test: for the
-// simulator's processes, and for a person who replays a failure.
+// engines' processes, and for a person who replays a failure.
 package gotest
 
 import (
@@ -39,8 +39,19 @@ func Identify(t *testing.T) Call {
 	return Call{t.Name(), calls[t]}
 }
 
-// Role is the same for the same call in another process.
-func (c Call) Role() string { return c.test + "#" + strconv.Itoa(c.number) }
+// childVariable marks a process that an engine started for a call, and names the call.
+const childVariable = "LOCKBENCH_TEST_CALL"
+
+func (c Call) name() string { return c.test + "#" + strconv.Itoa(c.number) }
+
+// ChildEnv is what to add to the environment of a process that is to serve the call.
+func (c Call) ChildEnv() []string { return []string{childVariable + "=" + c.name()} }
+
+// IsChild reports whether this process was started to serve some call.
+func (Call) IsChild() bool { return os.Getenv(childVariable) != "" }
+
+// IsThisChild reports whether it was started to serve this one.
+func (c Call) IsThisChild() bool { return os.Getenv(childVariable) == c.name() }
 
 func (c Call) pattern() string {
 	levels := strings.Split(c.test, "/")

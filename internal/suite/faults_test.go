@@ -8,8 +8,8 @@ import (
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/run/fault"
 	"github.com/lockbench/lockbench/results"
-	"github.com/lockbench/lockbench/workload"
 )
 
 // record makes one run of "calm" with settings, and returns its events too.
@@ -28,7 +28,7 @@ func fired(events []history.Event) []history.Event {
 // One worker makes two requests of 20 ms, so each fault's cost can be worked out.
 func TestEachFaultCostsWhatItShould(t *testing.T) {
 	const s = time.Second
-	for fault, want := range map[string]time.Duration{
+	for entry, want := range map[string]time.Duration{
 		"do: slow-work, for: 3s":                                       3 * s,
 		"do: pause, step: before-write, for: 2s":                       2 * s,
 		"do: pause, step: acquire, for: 7s":                            7 * s, // The read timeout starts once it is sent.
@@ -38,14 +38,16 @@ func TestEachFaultCostsWhatItShould(t *testing.T) {
 		"do: lose-reply, step: acquire":                                10 * s, // The resend meets its own key.
 		"do: delay-reply, step: acquire, for: 2s":                      2 * s,
 		"do: delay-request, step: read, for: 9s":                       5 * s,
-		"do: partition, step: before-acquire, for: 6s":                 10 * s, // The second resend gets through.
+		"do: partition, step: before-acquire, for: 6s":                 6400 * time.Millisecond, // The resend leaves at 5 s, and TCP sends it again 1.4 s later.
 		"do: partition, step: before-acquire, for: 1s, mode: refusing": 1 * s,
+		"do: partition, step: before-acquire, for: 300ms":              600 * time.Millisecond,
+		"do: error-reply, error: LOADING, for: 2s":                     2 * s,
 		"do: latency, step: before-acquire, for: 1500ms, delay: 1s":    2 * s,
 	} {
-		c, events := record(t, "token-lua", "servers=1", "workers=1", "requests=2", "retry=50ms", "faults=[{"+fault+"}]")
+		c, events := record(t, "token-lua", "servers=1", "workers=1", "requests=2", "retry=50ms", "faults=[{"+entry+"}]")
 		expect(t, c, "-")
 		if got := c.LongestStall; got < want || got > want+300*time.Millisecond || len(fired(events)) != 1 {
-			t.Errorf("%s: a stall of %v after %d faults, want about %v after one", fault, got, len(fired(events)), want)
+			t.Errorf("%s: a stall of %v after %d faults, want about %v after one", entry, got, len(fired(events)), want)
 		}
 	}
 }
@@ -69,8 +71,9 @@ func TestChaosFiresEveryFault(t *testing.T) {
 		}
 	}
 	run(t, m)
-	for _, action := range workload.Actions {
-		if !seen[string(action)] {
+	for _, action := range fault.Names() {
+		// Error replies have scenarios of their own.
+		if !seen[action] && action != fault.ErrorReply.Name {
 			t.Errorf("%s never fired", action)
 		}
 	}
@@ -92,12 +95,14 @@ func TestCrashedServerSendsNothingUntilItsRestart(t *testing.T) {
 
 func TestFaultThatNeverFiresGivesNoVerdict(t *testing.T) {
 	for faults, want := range map[string]checker.Verdict{
-		"[{do: crash, at: 1h}]":                       checker.Unknown,
-		"[{do: crash, step: after-read, nth: 500}]":   checker.Unknown,
-		"[{do: crash, at: 1h, optional: true}]":       checker.Held,
-		"[{do: lose-reply, step: renew}]":             checker.NotApplicable,
-		"[{do: restart, at: 1ms, nodes: [n4, n5]}]":   checker.NotApplicable,
-		"[{do: pause, every: 1h, for: 1s, times: 1}]": checker.Held,
+		"[{do: crash, at: 1h}]":                             checker.Unknown,
+		"[{do: crash, step: after-read, nth: 500}]":         checker.Unknown,
+		"[{do: crash, at: 1h, optional: true}]":             checker.Held,
+		"[{do: lose-reply, step: renew}]":                   checker.NotApplicable,
+		"[{do: restart, at: 1ms, nodes: [n4, n5]}]":         checker.NotApplicable,
+		"[{do: pause, every: 1h, for: 1s, times: 1}]":       checker.Unknown,
+		"[{do: pause, step: renew, for: 15s, chance: 50%}]": checker.NotApplicable,
+		"[{do: evict, step: before-acquire, nth: 1}]":       checker.Unknown, // There is no key yet.
 	} {
 		if c, _ := record(t, "token-lua", "faults="+faults); len(c.With(want)) != len(checker.Properties) {
 			t.Errorf("%s: %+v, want all %s", faults, c.Properties, want)
@@ -113,7 +118,7 @@ func TestHotKeyWorkDistributionAndRate(t *testing.T) {
 		last time.Duration
 	)
 	for _, e := range events {
-		if e.Worker == history.ProbeWorker {
+		if history.IsProbe(e.Worker) {
 			continue
 		} else if e.Op == history.Read {
 			work = append(work, e.Info().For)

@@ -1,6 +1,7 @@
 package suite_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/lockbench/lockbench/internal/fixture/flawed"
@@ -13,7 +14,7 @@ import (
 )
 
 // registry is the catalogue and the flawed locks of the tests.
-var registry = append(strategies.Builtin(), flawed.All...)
+var registry strategies.Registry = slices.Concat(strategies.Builtin(), flawed.All, variants)
 
 func TestMain(m *testing.M) {
 	sim.ServeIfChild(registry)

@@ -62,7 +62,7 @@ func (m *Matrix) Run(ctx context.Context, eng engine.Engine) (*results.Results, 
 			KeepHistory: m.Keep != nil, Twice: m.OnlyDuties || !slices.Contains(builtin, strategy.Name),
 		}
 		if m.OnlyDuties {
-			job.Only = Duties(strategy.Kind, &v.Scenario)
+			job.Duties = strategy.Kind
 		}
 		return job
 	}, func(i int, outcome engine.Outcome) {

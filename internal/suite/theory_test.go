@@ -24,7 +24,8 @@ import (
 //     with no fault breaks. A mutex is enough on one server; finally-del's losers
 //     free the lock; redisson-unchecked goes in when overload's wait runs out, and
 //     promises nothing then.
-//   - crash: a key with no expiry stays for ever.
+//   - crash: a key with no expiry stays for ever. Whoever waits for it has then
+//     waited for longer than any lease could explain, which also breaks handoff.
 //   - slow-work, tutorial: a lease that is not renewed runs out, so a second
 //     worker reads the same stock. A release that does not check its owner then
 //     frees the successor's promised lock. In tutorial every worker is number 1.
@@ -40,30 +41,36 @@ import (
 //   - failover, restart, eviction: a single node forgets a promised lock. Redlock's
 //     first holder has all five nodes, so it takes the loss of a majority.
 //   - clock-jump: as those, but a key with no expiry does not care.
+//   - busy-node: a refused release leaves the key to its expiry, which setnx lacks.
+//   - script-flush: go-redis loads a missing script again. A lock with no script is not struck.
+//   - minority-down: only Redlock has a minority, and three nodes of five are a quorum.
+//   - unlock-before-commit is redisson, whose release wakes a waiter within a
+//     millisecond or two. That is before the commit, so the stock always breaks.
 //   - Fencing refuses the stale write wherever two are inside. The lock-free
 //     strategies have no lease to lose.
 const theory = `
-strategy            single-server calm crash slow-work long-pause overload cancel crash-on-acquire release-race lost-reply lost-release-reply partition failover restart clock-jump eviction chaos tutorial
-none                S   S   S   S   S   S   S   ~S   ~S   ~S   ~S   ~S   ~S   ~S   ~S   ~S   S    S
-local               -   ELS ELS ELS ELS ELS ELS ~ELS ~ELS ~ELS ~ELS ~ELS ~ELS ~ELS ~ELS ~ELS ELS  ELS
-setnx               -   -   P   -   -   -   -   P    -    P    ELS  -    ELS  ELS  -    ELS  elsp -
-setnx-expire        -   -   -   ELS ELS -   -   P    -    P    ELS  ESl  ELS  ELS  ELS  ELS  elsp ELS
-set-nx-ex           -   -   -   ELS ELS -   -   -    -    -    ELS  ESl  ELS  ELS  ELS  ELS  els  ELS
-finally-del         ELS ELS ELS ELS ELS ELS ELS ELS  ELS  ELS  ELS  ELS  ELS  ELS  ELS  ELS  ELS  ELS
-token-get-del       -   -   -   ES  ES  -   -   -    ELS  -    -    ES   ELS  ELS  ELS  ELS  els  ES
-thread-id           -   -   -   ESl ESl -   -   -    -    -    els  ESl  ELS  ELS  ELS  ELS  els  ELS
-token-lua           -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  els  ES
-token-native        -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  els  ES
-watchdog-naive      -   -   -   -   ELS -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  els  -
-watchdog            -   -   -   -   ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  els  -
-redisson-unchecked  -   -   -   -   ES  ES  -   -    -    -    -    ES   ELS  ELS  ELS  ELS  els  -
-redisson-lease      -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  els  ES
-redisson            -   -   -   -   ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  els  -
-redislock           -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  els  ES
-redsync             -   -   -   ES  ES  -   -   -    -    -    -    ES   -    ELS  -    -    els  ES
-fenced              -   -   -   E   E   -   -   -    -    -    -    E    EL   EL   EL   EL   el   E
-optimistic          -   -   -   -   -   -   -   ~    ~    ~    ~    ~    ~    ~    ~    ~    -    -
-atomic              -   -   -   -   -   -   -   ~    ~    ~    ~    ~    ~    ~    ~    ~    -    -
+strategy single-server calm crash slow-work long-pause overload cancel crash-on-acquire release-race lost-reply lost-release-reply partition failover restart clock-jump eviction busy-node script-flush minority-down chaos tutorial
+none                 S   S   S   S   S   S   S   ~S   ~S   ~S   ~S   ~S   ~S   ~S   ~S   ~S   ~S   ~S   ~S   S     S
+local                -   ELS ELS ELS ELS ELS ELS ~ELS ~ELS ~ELS ~ELS ~ELS ~ELS ~ELS ~ELS ~ELS ~ELS ~ELS ~ELS ELS   ELS
+setnx                -   -   PH  -   -   -   -   PH   -    PH   ELS  -    ELS  ELS  -    ELS  PH   ~    ~    elsph -
+setnx-expire         -   -   -   ELS ELS -   -   PH   -    PH   ELS  ESl  ELS  ELS  ELS  ELS  -    ~    ~    elsph ELS
+set-nx-ex            -   -   -   ELS ELS -   -   -    -    -    ELS  ESl  ELS  ELS  ELS  ELS  -    ~    ~    els   ELS
+finally-del          ELS ELS ELS ELS ELS ELS ELS ELS  ELS  ELS  ELS  ELS  ELS  ELS  ELS  ELS  ELS  ~ELS ~ELS ELS   ELS
+token-get-del        -   -   -   ES  ES  -   -   -    ELS  -    -    ES   ELS  ELS  ELS  ELS  -    ~    ~    els   ES
+thread-id            -   -   -   ESl ESl -   -   -    -    -    els  ESl  ELS  ELS  ELS  ELS  -    -    ~    els   ELS
+token-lua            -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   ES
+token-native         -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    ~    ~    els   ES
+watchdog-naive       -   -   -   -   ELS -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   -
+watchdog             -   -   -   -   ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   -
+redisson-unchecked   -   -   -   -   ES  ES  -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   -
+unlock-before-commit S   S   S   S   ES  S   S   S    S    S    S    ES   ELS  ELS  ELS  ELS  S    S    ~S   elS   S
+redisson-lease       -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   ES
+redisson             -   -   -   -   ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   -
+redislock            -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   ES
+redsync              -   -   -   ES  ES  -   -   -    -    -    -    ES   -    ELS  -    -    -    -    -    els   ES
+fenced               -   -   -   E   E   -   -   -    -    -    -    E    EL   EL   EL   EL   -    -    ~    el    E
+optimistic           -   -   -   -   -   -   -   ~    ~    ~    ~    ~    ~    ~    ~    ~    ~    ~    ~    -     -
+atomic               -   -   -   -   -   -   -   ~    ~    ~    ~    ~    ~    ~    ~    ~    ~    ~    ~    -     -
 `
 
 // seedDependence gives, for each scenario with small letters, why the seed decides.
@@ -107,7 +114,7 @@ func expect(t *testing.T, c *results.Cell, entry string) {
 			} else if got.Verdict == checker.Broken {
 				want = checker.Broken
 			}
-		case strings.Contains(entry, "~"), strategy.NewLocker == nil && (property == checker.Exclusion || property == checker.Lease):
+		case strings.Contains(entry, "~"), strategy.NewLocker == nil && property != checker.Stock && property != checker.Progress:
 			want = checker.NotApplicable
 		}
 		if got.Verdict != want {
@@ -132,6 +139,18 @@ var coreStrategies = []string{"local", "setnx", "set-nx-ex", "token-lua", "watch
 
 func TestCatalogueMatchesTheory(t *testing.T) {
 	expectTheory(t, run(t, matrix(t, strategies.Builtin().Names(), workload.Builtin, testenv.Seeds(50, 3, 1))))
+}
+
+func TestCatalogueMatchesTheoryAtOtherTTLs(t *testing.T) {
+	for _, ttl := range []string{"1s", "60s"} {
+		t.Run(ttl, func(t *testing.T) {
+			names := strategies.Builtin().Names()
+			if testenv.Seeds(1, 1, 0) == 0 {
+				names = []string{"set-nx-ex", "redisson"}
+			}
+			expectTheory(t, run(t, matrix(t, names, workload.Builtin, testenv.Seeds(20, 1, 1), "ttl="+ttl, "pause=1.5*ttl")))
+		})
+	}
 }
 
 func TestCoreMatchesTheoryAtOtherSizes(t *testing.T) {
@@ -164,6 +183,9 @@ func TestVerdictsFollowTheParameters(t *testing.T) {
 		{"local", "single-server", "servers=2", "ELS"},
 		// With one node, Redlock is an ordinary lock.
 		{"redsync", "eviction", "nodes=1", "ELS"},
+		// Buyers keep arriving during the hold, however long the TTL makes it.
+		{"redisson", "eviction", "ttl=30s", "ELS"},
+		{"redisson", "clock-jump", "ttl=30s", "ELS"},
 		{"redisson-unchecked", "overload", "wait=forever", "-"},
 	} {
 		t.Run(c.strategy+"/"+c.scenario+"/"+c.setting, func(t *testing.T) {
@@ -180,7 +202,7 @@ func TestEachFlawHasATwinThatHolds(t *testing.T) {
 		"setnx-expire": {"set-nx-ex", "crash-on-acquire"}, "set-nx-ex": {"token-lua", "lost-release-reply"},
 		"finally-del": {"set-nx-ex", "calm"}, "token-get-del": {"token-lua", "release-race"},
 		"thread-id": {"token-lua", "tutorial"}, "watchdog-naive": {"watchdog", "long-pause"},
-		"redisson-unchecked": {"redisson", "overload"},
+		"redisson-unchecked": {"redisson", "overload"}, "unlock-before-commit": {"redisson", "calm"},
 	}
 	for _, s := range strategies.Builtin() {
 		twin, hasTwin := twins[s.Name]
@@ -189,7 +211,7 @@ func TestEachFlawHasATwinThatHolds(t *testing.T) {
 		} else if hasTwin {
 			cured := theoryOf(t, twin[0], twin[1])
 			onlyFlawed := func(r rune) bool {
-				return strings.ContainsRune("ELSP", r) && !strings.Contains(strings.ToUpper(cured), string(r))
+				return strings.ContainsRune("ELSPH", r) && !strings.Contains(strings.ToUpper(cured), string(r))
 			}
 			if !strings.ContainsFunc(theoryOf(t, s.Name, twin[1]), onlyFlawed) {
 				t.Errorf("%s breaks nothing under %s that %s keeps", s.Name, twin[1], twin[0])
@@ -201,7 +223,7 @@ func TestEachFlawHasATwinThatHolds(t *testing.T) {
 func TestWaitWorksForEveryLock(t *testing.T) {
 	var locks []string
 	for _, s := range strategies.Builtin() {
-		if s.NewLocker != nil && s.Name != "redisson-unchecked" && s.Name != "finally-del" {
+		if s.NewLocker != nil && s.Name != "redisson-unchecked" && s.Name != "finally-del" && s.Name != "unlock-before-commit" {
 			locks = append(locks, s.Name)
 		}
 	}

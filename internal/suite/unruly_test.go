@@ -14,10 +14,11 @@ func TestUnrulyLocksAreExplainedAndOtherCellsFinish(t *testing.T) {
 		"panics-aside": `crashed at unruly\.go:\d+ with panic: out of cheese`,
 		"spins":        `spins at unruly\.go:\d+`,
 		"holds-mutex":  `sync\.Mutex at unruly\.go:\d+ .* --engine live`,
-		"needs-config": `lacks CONFIG`,
+		"needs-config": `lacks CONFIG.*: use --engine live`,
+		"no-dialer":    `never reached its Redis nodes.* Config\.Dial`,
 	}
-	noted := map[string]string{"leaks": `leaks goroutines: .* at unruly\.go:\d+`, "does-not-replay": `does not replay`, "prints": `^$`, "sound": `^$`}
-	names := []string{"panics", "panics-aside", "spins", "holds-mutex", "needs-config", "leaks", "does-not-replay", "prints", "sound"}
+	noted := map[string]string{"leaks": `leaks goroutines: .* at unruly\.go:\d+`, "does-not-replay": `does not replay`, "prints": `^$`, "sound": `^$`, "small-pool": `^$`}
+	names := []string{"panics", "panics-aside", "spins", "holds-mutex", "needs-config", "leaks", "does-not-replay", "prints", "sound", "no-dialer", "small-pool"}
 	for _, c := range run(t, matrix(t, names, []string{"calm"}, 1, "stock=10")).Cells {
 		pattern, verdict, text := noted[c.Strategy], checker.Held, strings.Join(c.Notes, "\n")
 		if unknown[c.Strategy] != "" {
@@ -26,6 +27,12 @@ func TestUnrulyLocksAreExplainedAndOtherCellsFinish(t *testing.T) {
 		if len(c.With(verdict)) != len(checker.Properties) || !regexp.MustCompile(pattern).MatchString(text) {
 			t.Errorf("%s: verdicts %+v and message %q, want all %s and %q", c.Strategy, c.Properties, text, verdict, pattern)
 		}
+	}
+}
+
+func TestAChannelThatOutlivesARunIsExplained(t *testing.T) {
+	if reason := runCell(t, "keeps-channel", "calm", 4).Properties.Of(checker.Stock).Reason; !strings.Contains(reason, "from one run to the next") {
+		t.Errorf("the reason is %q", reason)
 	}
 }
 

@@ -1,4 +1,4 @@
-summary: A seeded mix of every fault, sparing the link to the store.
+summary: A seeded mix of every fault but error replies, sparing the link to the store.
 stock: 50
 work: {median: 50ms, p99: 1s}
 # The faults begin once a few buyers have been served.

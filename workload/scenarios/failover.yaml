@@ -1,6 +1,6 @@
 summary: Early in a slow hold, a lock node fails over to a replica that lacks the key.
 # Buyers keep arriving during the hold, so the loss also shows in a lock whose waiters do not poll.
-rate: 4
+rate: 40/ttl
 stock: 20
 faults:
   - do: slow-work

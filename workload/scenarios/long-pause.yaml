@@ -8,3 +8,9 @@ faults:
     step: after-read
     follow: true
     for: 0.8*ttl
+  # A lock that can warn its holder may have done so by the time that the holder wakes.
+  # So such a lock is also frozen just after it has been asked.
+  - do: pause
+    step: after-check
+    optional: true
+    for: pause

@@ -1,4 +1,6 @@
 summary: A release executes, its reply is lost, and the client resends it into the next hold.
+# The resend must come while the next holder is inside.
+timeout: 0.5*ttl
 faults:
   # The first release would only load its script, so the second is struck.
   - do: lose-reply

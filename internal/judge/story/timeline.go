@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/run/fault"
 	"github.com/lockbench/lockbench/results"
-	"github.com/lockbench/lockbench/workload"
 )
 
 // maxPoints bounds each series of a timeline. More could not be told apart.
@@ -80,7 +80,7 @@ func (f *focus) spans(worker string) []results.Span {
 	for i := 0; i < len(f.events) && f.events[i].T <= f.to; i++ {
 		switch e := &f.events[i]; {
 		case e.Op == history.Fault:
-			if e.Type == history.Info && e.Info().Name == string(workload.Pause) && e.Strikes(worker) {
+			if e.Type == history.Info && e.Info().Name == fault.Pause.Name && e.Strikes(worker) {
 				add(results.Span{From: e.T, To: e.T + e.Info().For, State: results.Frozen})
 			}
 		case e.Worker != worker:

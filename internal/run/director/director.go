@@ -1,16 +1,27 @@
 // Package director takes one run from its first request to its audit, on either
-// engine, and keeps its history.
+// engine, and keeps its history. A run has four phases:
+//
+//  1. Selling: the workers make their requests, and faults fire.
+//  2. Stopping: any buyers who still wait are sent away, and the faults heal.
+//  3. Probing: a fresh server tries to be served, and then each surviving one does.
+//  4. The audit of the stock.
 //
 // A Director is not safe for concurrent use: its engine calls it, and runs its
 // timers, one at a time.
 package director
 
 import (
-	"slices"
+	"cmp"
+	"context"
+	"net"
 	"time"
 
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/run"
 	"github.com/lockbench/lockbench/internal/run/fault"
+	"github.com/lockbench/lockbench/internal/run/plan"
+	"github.com/lockbench/lockbench/internal/run/store"
+	"github.com/lockbench/lockbench/internal/run/wire"
 	"github.com/lockbench/lockbench/workload"
 )
 
@@ -19,74 +30,66 @@ type Stage interface {
 	Now() time.Duration
 	After(d time.Duration, do func())
 
-	// Start starts a fresh server, whose i-th worker has done[i] requests behind
-	// it, and later calls Director.Finished for each worker that ends. The worker
-	// of workload.ProbeServer probes.
+	// Start starts a fresh process of a server, whose i-th worker has done[i]
+	// requests behind it. The engine calls Director.Finished for each worker that ends.
 	Start(server workload.ServerID, done []int)
+	// Probe has a server make its probe, once it has started.
+	Probe(server workload.ServerID)
 	// Stop calls Worker.Stop on every worker of a server.
 	Stop(server workload.ServerID)
 	Cancel(worker workload.WorkerID, request int)
+	// Pause and Kill follow the link's own part in them. Kill returns once every
+	// event of the server has been recorded.
 	Pause(server workload.ServerID, d time.Duration)
-	// Kill returns once every event of the server has been recorded.
 	Kill(server workload.ServerID)
-	StrikeNode(node workload.NodeID, do workload.Action, item string, size time.Duration)
+	Node(id workload.NodeID) fault.Node
 
-	// Audit reads the stock of every item.
-	Audit() ([]int64, error)
-	// End says that the history is complete.
-	End()
+	// DialStore is a store.Dial.
+	DialStore(ctx context.Context) (net.Conn, error)
+	// End says that the run is over. It may record last events, unless the run was aborted.
+	End(aborted bool)
 }
 
 type phase int
 
 const (
-	selling  phase = iota // workers make requests, and faults fire
-	stopping              // waiters are cancelled, and faults heal
+	selling phase = iota
+	stopping
 	probing
 	ended
 )
 
-// Director is the fault.World of its plan.
+// Director is the plan.World of its plan and the wire.World of its link.
 type Director struct {
 	Stage
-	Plan    *fault.Plan
+	Plan    *plan.Plan
+	Link    *wire.Link
 	History *history.History
+	// MaxEvents is the size of history at which the run is given up.
+	MaxEvents int
 
-	setup   *workload.Setup
+	setup   *run.Setup
 	bound   time.Duration
 	phase   phase
 	servers []server
 	byName  map[string]*worker
 	// working counts the workers that have not finished, or will restart.
-	working int
-	// waiting counts open requests. quietSince is when one was last served or
-	// arrived at an idle system, or when the work now under way will end.
-	waiting     int
-	quietSince  time.Duration
-	longestWork time.Duration
-	// probeSince is when the probe turned to its current key.
-	probeSince time.Duration
-	probeItem  string
+	working  int
+	recorded int
+	service  service
+	probe    probe
 }
 
-type server struct {
-	alive   bool
-	workers []worker
-}
-
-type worker struct {
-	name           string
-	begun          int
-	open, finished bool
-}
-
-// New prepares a run. The stock must be in the store before Begin.
-func New(setup *workload.Setup, stage Stage) *Director {
+// New prepares a run.
+func New(setup *run.Setup, stage Stage) *Director {
 	scenario := setup.Scenario
 	d := &Director{
-		Stage: stage, History: &history.History{Stock: make(map[string]int64, len(setup.Items))},
-		setup: setup, bound: time.Duration(scenario.Bound),
-		servers: make([]server, scenario.Servers), byName: map[string]*worker{},
+		Stage: stage, setup: setup, bound: time.Duration(scenario.Bound),
+		History: &history.History{
+			Stock: make(map[string]int64, len(setup.Items)), TTL: time.Duration(scenario.TTL), Handoff: handoffLimit(scenario),
+		},
+		MaxEvents: 2_000_000 + 100*(1+setup.LockNodes())*int(scenario.Requests),
+		servers:   make([]server, scenario.Servers), byName: map[string]*worker{},
 	}
 	for _, item := range setup.Items {
 		d.History.Stock[item] = int64(scenario.Stock)
@@ -94,43 +97,33 @@ func New(setup *workload.Setup, stage Stage) *Director {
 	for i := range d.servers {
 		workers := make([]worker, scenario.Workers)
 		for j := range workers {
-			workers[j].name = workload.WorkerID{Server: workload.ServerID(i + 1), Number: j + 1}.String()
+			workers[j].name = setup.Name(workload.WorkerID{Server: workload.ServerID(i + 1), Number: j + 1})
 			d.byName[workers[j].name] = &workers[j]
 		}
 		d.servers[i].workers = workers
 		d.working += len(workers)
 	}
-	d.Plan = fault.NewPlan(setup, d)
+	d.Plan = plan.New(setup, d)
+	d.Link = wire.New(setup, d, d.Plan)
 	return d
 }
 
-// Begin starts the servers.
+// handoffLimit is how long a buyer may wait for a free lock: half the TTL, and at
+// least two seconds. A scenario that makes waiters sleep for longer must allow for that.
+func handoffLimit(s *workload.Scenario) time.Duration {
+	return max(time.Duration(s.TTL)/2, time.Duration(float64(2*time.Second)*cmp.Or(s.Scale, 1)), 2*time.Duration(s.Retry+10*s.Latency))
+}
+
+// Seed puts the stock in the store. Call it before Begin.
+func (d *Director) Seed(ctx context.Context) error { return store.For(d.setup).Seed(ctx, d.DialStore) }
+
+// Begin starts the faults' timers and the servers.
 func (d *Director) Begin() {
+	d.Plan.Begin()
 	for i := range d.servers {
 		d.start(workload.ServerID(i + 1))
 	}
-	d.when(selling, func() time.Duration {
-		if d.waiting == 0 {
-			return d.Now() + d.bound
-		}
-		return d.lastExcuse() + d.bound
-	}, d.stop)
-}
-
-// lastExcuse is the time from which a lack of progress counts. A holder that a
-// fault held up still has its work to do when the fault heals.
-func (d *Director) lastExcuse() time.Duration {
-	return max(d.quietSince, d.Plan.Healed()+d.longestWork)
-}
-
-func (d *Director) start(id workload.ServerID) {
-	s := &d.servers[id-1]
-	s.alive = true
-	done := make([]int, len(s.workers))
-	for i := range s.workers {
-		done[i], s.workers[i].finished = s.workers[i].begun, false
-	}
-	d.Start(id, done)
+	d.when(selling, d.stallDeadline, d.declareStall)
 }
 
 // when calls do once the clock reaches a deadline that may keep moving, unless
@@ -146,55 +139,10 @@ func (d *Director) when(during phase, deadline func() time.Duration, do func()) 
 	}
 }
 
-// Record adds an event that happens now.
-func (d *Director) Record(e history.Event) {
-	e.T = d.Now()
-	d.Insert(e)
-}
-
-// Insert adds an event that has its time, after all others that are no later.
-func (d *Director) Insert(e history.Event) {
-	if d.phase == ended {
-		return
-	}
-	events := d.History.Events
-	at := len(events)
-	for at > 0 && events[at-1].T > e.T {
-		at--
-	}
-	d.History.Events = slices.Insert(events, at, e)
-
-	switch {
-	case e.Op == history.Probe && e.Type == history.Invoke:
-		d.probeSince, d.probeItem = e.T, e.Key
-	case e.Op == history.Read:
-		d.quietSince = max(d.quietSince, e.T+e.Info().For)
-		d.longestWork = max(d.longestWork, e.Info().For)
-	case e.Op == history.Deduct && e.Worker != history.ProbeWorker:
-		w := d.byName[e.Worker]
-		if e.Type == history.OK || e.Type == history.Invoke && d.waiting == 0 {
-			d.quietSince = max(d.quietSince, e.T)
-		}
-		if e.Type == history.Invoke {
-			w.begun++
-		}
-		d.setOpen(w, e.Type == history.Invoke)
-	}
-}
-
-func (d *Director) setOpen(w *worker, open bool) {
-	if open && !w.open {
-		d.waiting++
-	} else if !open && w.open {
-		d.waiting--
-	}
-	w.open = open
-}
-
 // Finished notes that a worker has no more to do.
 func (d *Director) Finished(id workload.WorkerID) {
-	if id.Server == workload.ProbeServer {
-		d.audit()
+	if id == d.setup.Prober(id.Server) {
+		d.nextProbe()
 		return
 	}
 	d.servers[id.Server-1].workers[id.Number-1].finished = true
@@ -206,17 +154,14 @@ func (d *Director) retire(workers int) {
 		return
 	}
 	d.After(0, func() {
-		d.stop()
-		d.when(stopping, d.Plan.Healed, d.probe)
+		d.Halt()
+		d.when(stopping, d.Plan.Healed, d.beginProbes)
 	})
 }
 
-// Halt ends the workload before its requests have run out.
-func (d *Director) Halt() { d.stop() }
-
-// stop ends the workload. A worker that ignores its cancellation gets one more
-// bound, and is then left behind.
-func (d *Director) stop() {
+// Halt ends the selling, even if requests are left. A worker that ignores its
+// cancellation gets one more bound after the faults have healed, and is then left behind.
+func (d *Director) Halt() {
 	if d.phase != selling {
 		return
 	}
@@ -228,49 +173,34 @@ func (d *Director) stop() {
 		}
 	}
 	stopped := d.Now()
-	d.when(stopping, func() time.Duration { return max(stopped, d.lastExcuse()) + d.bound }, d.probe)
+	d.when(stopping, func() time.Duration { return max(stopped, d.service.owedFrom(d.Plan.Healed())) + d.bound }, d.beginProbes)
 }
 
-func (d *Director) probe() {
-	d.phase, d.probeSince, d.probeItem = probing, d.Now(), d.setup.Items[0]
-	d.Start(workload.ProbeServer, []int{0})
-	d.when(probing, func() time.Duration { return d.probeSince + 3*d.bound }, func() {
-		d.Kill(workload.ProbeServer)
-		d.Record(history.Event{Type: history.Info, Op: history.Crash, Worker: history.ProbeWorker})
-		d.Record(history.Event{
-			Type: history.Fail, Op: history.Probe, Worker: history.ProbeWorker, Key: d.probeItem,
-			Detail: &history.Detail{Note: "its call never returned, even when cancelled"},
-		})
-		d.audit()
-	})
-}
-
-// audit needs no wait of its own for the network to drain: every delayed
-// command had landed when the faults healed, and the probe has come since.
+// audit does not wait for the network to drain. Every delayed command had landed
+// when the faults healed, and the probes have come since.
 func (d *Director) audit() {
-	if d.phase != probing {
-		return
-	}
-	stock, err := d.Audit()
+	stock, err := store.For(d.setup).Audit(context.Background(), d.DialStore)
 	if err != nil {
-		d.Abort("the stock could not be audited: " + err.Error())
+		d.Abort("the audit failed: " + err.Error())
 		return
 	}
 	for i, item := range d.setup.Items {
 		d.Record(history.Event{Type: history.OK, Op: history.Audit, Key: item, Left: stock[i]})
 	}
-	d.end()
+	d.End(false)
+	d.phase = ended
 }
 
 // Abort ends a run that the harness cannot finish. Every verdict is then unknown.
 func (d *Director) Abort(reason string) {
-	d.Record(history.Event{Type: history.Info, Op: history.Abort, Detail: &history.Detail{Note: reason}})
-	d.end()
-}
-
-func (d *Director) end() {
 	if d.phase != ended {
+		// A live server's last events may be later than the director's clock.
+		last := d.Now()
+		if events := d.History.Events; len(events) > 0 {
+			last = max(last, events[len(events)-1].T)
+		}
+		d.History.Events = append(d.History.Events, history.Event{T: last, Type: history.Info, Op: history.Abort, Detail: &history.Detail{Note: reason}})
 		d.phase = ended
-		d.End()
+		d.End(true)
 	}
 }

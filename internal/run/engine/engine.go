@@ -6,9 +6,10 @@ import (
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
-	"github.com/lockbench/lockbench/internal/judge/story"
-	"github.com/lockbench/lockbench/internal/run/fault"
+	"github.com/lockbench/lockbench/internal/run/plan"
+	"github.com/lockbench/lockbench/internal/run/refusal"
 	"github.com/lockbench/lockbench/results"
+	"github.com/lockbench/lockbench/strategies"
 	"github.com/lockbench/lockbench/workload"
 )
 
@@ -35,10 +36,12 @@ type Job struct {
 	Scenario workload.Scenario
 	Seed     int64
 	Tell     Tell
-	// Only, if set, lists the properties that count. The others are reported as n/a.
-	Only []checker.Property
-	// KeepHistory asks for Outcome.History, and Trace for Outcome.Placements.
-	KeepHistory, Trace bool
+	// Duties, if set, holds the run only to the duties of that kind of strategy.
+	Duties strategies.Kind
+	// KeepHistory asks for Outcome.History.
+	KeepHistory bool
+	// Trace asks for Outcome.Positions: one for each distinct state, or with Unmerged all of them.
+	Trace, Unmerged bool
 	// Twice asks the simulator to check that the run replays.
 	Twice bool
 }
@@ -55,46 +58,48 @@ const (
 
 // Outcome is a judged run.
 type Outcome struct {
-	Report     checker.Report
-	Story      *results.Story
-	History    *history.History
-	Placements []fault.Placement
+	Report  checker.Report
+	Story   *results.Story
+	History *history.History
+	// Symptoms tell the bugs that a run has shown apart.
+	Symptoms []Symptom
+
+	// A traced run also has Positions, at which a further fault could strike, and a
+	// Fingerprint, which two runs share if the same happened in them. Fault tells its first fault.
+	Positions   []Position
+	Fingerprint uint64
+	Fault       string
+
 	// Notes are warnings that leave the verdicts standing.
 	Notes []string
 	// Failed says that the harness could not finish the run.
 	Failed bool
 }
 
-// Judge checks the history of a job's run.
-func Judge(job *Job, h *history.History) Outcome {
-	report, err := checker.Check(h)
-	if err != nil {
-		return Failure("the run's history contradicts itself: " + err.Error())
-	}
-	outcome := Outcome{Report: report, Failed: len(h.Events) > 0 && h.Events[len(h.Events)-1].Op == history.Abort}
-	if job.Only != nil && !outcome.Failed {
-		outcome.Report = only(job.Only, report)
-	}
-	if job.Tell == TellAlways || job.Tell == TellIfBroken && len(outcome.Report.Broken()) > 0 {
-		outcome.Story = story.Tell(h, outcome.Report)
-		outcome.Story.Seed = job.Seed
-	}
-	if job.KeepHistory {
-		outcome.History = h
-	}
-	return outcome
+// Position is a point at which a fault could strike, with the state of the run there.
+type Position struct {
+	// Place and Nth select the point, as a fault's fields would.
+	plan.Place
+	Nth int
+	// Name, Won and Refusals are those of plan.Placement.
+	Name     string
+	Won      bool
+	Refusals []refusal.Code
+	// State is the same at points where a fault would do the same. Outline is a coarser hash.
+	State, Outline uint64
 }
 
-func only(properties []checker.Property, report checker.Report) checker.Report {
-	masked := checker.Uniform(checker.NotApplicable, "not a duty of its kind here")
-	masked.Cost = report.Cost
-	for _, property := range properties {
-		if masked.Findings[property] = report.Findings[property]; property == checker.Stock {
-			masked.Counts = report.Counts
-		}
-	}
-	return masked
+// Symptom is how a bug shows.
+type Symptom struct {
+	// Chain tells violations of safety from those of liveness, and Property is the first of it that broke.
+	Chain    int
+	Property checker.Property
+	// Cause is what went wrong with the lock's key, if that points to the flaw.
+	// Otherwise Stage is the part of a request in which the first fault struck.
+	Cause, Stage string
 }
+
+func (s Symptom) String() string { return string(s.Property) + "/" + s.Cause + "/" + s.Stage }
 
 // Failure is the outcome of a run that left no history to judge.
 func Failure(reason string) Outcome {

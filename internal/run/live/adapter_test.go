@@ -85,10 +85,10 @@ func TestFaultsStrikeAnAdapter(t *testing.T) {
 	defer tests.all.Wait()
 	// The adapter makes no promises, so lease does not apply.
 	for _, c := range []cell{
-		{"watchdog", "slow-work", "-/--"},
-		{"watchdog", "long-pause", "E/S-"}, // Its watchdog is a child of the shell, and must stop too.
-		{"token-get-del", "release-race", "E/S-"},
-		{"set-nx-ex", "lost-release-reply", "E/S-"},
+		{"watchdog", "slow-work", "-/---"},
+		{"watchdog", "long-pause", "E/S--"}, // Its watchdog is a child of the shell, and must stop too.
+		{"token-get-del", "release-race", "E/S--"},
+		{"set-nx-ex", "lost-release-reply", "E/S--"},
 	} {
 		tests.run(c.strategy+"/"+c.scenario, func(t *testing.T) {
 			command := asAdapter + "=" + c.strategy + " " + shellescape.Quote(os.Args[0]) + " " + c.scenario + "; true"
@@ -101,7 +101,7 @@ func TestFaultsStrikeAnAdapter(t *testing.T) {
 }
 
 func TestAnAdapterThatExitsIsACrash(t *testing.T) {
-	outcome := run(t, adapter(`echo '{"hello":"x","kind":"fixed"}'; read -r request; echo out of cheese >&2; exit 7`), newJob(t, "foreign", "single-server"), "????")
+	outcome := run(t, adapter(`echo '{"hello":"x","kind":"fixed"}'; read -r request; echo out of cheese >&2; exit 7`), newJob(t, "foreign", "single-server"), "?????")
 	if !slices.ContainsFunc(outcome.History.Events, func(e history.Event) bool {
 		return e.Op == history.Fault && e.Info().Name == "crash" && strings.Contains(e.Info().Note, "out of cheese")
 	}) {
@@ -111,7 +111,7 @@ func TestAnAdapterThatExitsIsACrash(t *testing.T) {
 
 func TestAnAdapterThatBreaksTheProtocolGetsNoVerdict(t *testing.T) {
 	t.Parallel()
-	outcome := run(t, adapter("echo starting up; sleep 1000"), newJob(t, "foreign", "calm"), "????")
+	outcome := run(t, adapter("echo starting up; sleep 1000"), newJob(t, "foreign", "calm"), "?????")
 	if reason := outcome.Report.Findings[checker.Stock].Reason; !strings.Contains(reason, "starting up") {
 		t.Errorf("the reason %q does not quote the line", reason)
 	}

@@ -19,8 +19,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/lockbench/lockbench/checker"
+	"github.com/lockbench/lockbench/internal/run"
 	"github.com/lockbench/lockbench/internal/run/engine"
-	"github.com/lockbench/lockbench/internal/run/live/app"
+	"github.com/lockbench/lockbench/internal/run/live/child"
 	"github.com/lockbench/lockbench/internal/run/live/node"
 	"github.com/lockbench/lockbench/internal/run/live/proc"
 	"github.com/lockbench/lockbench/internal/text/words"
@@ -61,7 +62,7 @@ func (a Adapter) Strategy() strategies.Strategy {
 
 // ServeIfChild turns a program that the engine started into an application
 // server, and then never returns. Call it first in main or TestMain.
-func ServeIfChild(registry strategies.Registry) { app.ServeIfChild(registry) }
+func ServeIfChild(registry strategies.Registry) { child.ServeIfChild(registry) }
 
 // Engine implements engine.Engine.
 type Engine struct {
@@ -75,7 +76,7 @@ type Engine struct {
 	room *semaphore.Weighted
 
 	mu     sync.Mutex
-	hellos map[string]app.Ready
+	hellos map[string]child.Ready
 }
 
 // Open checks that the servers can be used.
@@ -87,7 +88,7 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	options.TimeScale, options.Slots = cmp.Or(options.TimeScale, 1), options.slots()
 	e := &Engine{
 		options: options, censor: node.Censor(options.URLs), room: semaphore.NewWeighted(int64(options.Slots)),
-		prefix: "lockbench:" + strings.ToLower(rand.Text()[:16]) + ":", hellos: map[string]app.Ready{},
+		prefix: "lockbench:" + strings.ToLower(rand.Text()[:16]) + ":", hellos: map[string]child.Ready{},
 	}
 	var err error
 	if len(options.URLs) > 0 {
@@ -132,7 +133,7 @@ func (e *Engine) Run(ctx context.Context, job *engine.Job) (engine.Outcome, erro
 const attempts = 3
 
 // RunFor is Run for a benchmark, if limit is above zero. The workload ends after
-// that long, and an adapter's traffic passes no proxy just to be counted.
+// that long, and an adapter's traffic does not pass the link just to be counted.
 func (e *Engine) RunFor(ctx context.Context, job *engine.Job, limit time.Duration) (engine.Outcome, error) {
 	setup, adapter, err := e.setup(job)
 	if err != nil {
@@ -143,7 +144,7 @@ func (e *Engine) RunFor(ctx context.Context, job *engine.Job, limit time.Duratio
 	}
 	for attempt := 1; ; attempt++ {
 		setup.Prefix = e.prefix + strconv.FormatInt(e.runs.Add(1), 10) + ":"
-		r := newRun(e, job, setup, adapter, limit)
+		r := newRunner(e, job, setup, adapter, limit)
 		// The other runs may be the cause of a stall, so the last try has the engine to itself.
 		room := int64(max(1, e.options.Slots*(attempt-1)/(attempts-1)))
 		if err := e.room.Acquire(ctx, room); err != nil {
@@ -157,22 +158,22 @@ func (e *Engine) RunFor(ctx context.Context, job *engine.Job, limit time.Duratio
 		case !r.disturbed() || outcome.Failed || limit > 0 && len(outcome.Report.Broken()) == 0:
 			return outcome, nil
 		case attempt == attempts:
-			return distrust(outcome, r.stall), nil
+			return distrust(outcome, r.stall, len(job.Scenario.Faults) > 0), nil
 		}
 	}
 }
 
-// distrust withdraws a violation that a stall may have caused. A run that served
-// buyers and broke nothing stands, although the stall may have spoilt its faults.
-func distrust(outcome engine.Outcome, stall time.Duration) engine.Outcome {
+// distrust withdraws the verdicts of a run in which the machine stalled. The stall may
+// have caused a violation, or made a fault miss its moment. Only a run with no faults
+// that broke nothing still stands.
+func distrust(outcome engine.Outcome, stall time.Duration, hadFaults bool) engine.Outcome {
 	const advice = "raise --time-scale, or use a quieter machine"
-	if len(outcome.Report.Broken()) == 0 && outcome.Report.Cost.Served > 0 {
-		outcome.Notes = append(outcome.Notes, "the machine or a server stalled, so a fault may have missed its moment: "+advice)
+	if !hadFaults && len(outcome.Report.Broken()) == 0 && outcome.Report.Cost.Served > 0 {
 		return outcome
 	}
-	outcome.Story, outcome.Report.Counts = nil, checker.Counts{}
+	outcome.Story, outcome.Symptoms, outcome.Report.Counts = nil, nil, checker.Counts{}
 	outcome.Report.Findings = checker.Uniform(checker.Unknown, fmt.Sprintf(
-		"the machine or a server stalled in each of %d tries, last for %s, which alone can break a lock with these durations: %s",
+		"the machine or a server stalled in each of %d tries, last for %s, which with these durations can break a lock or spoil a fault: %s",
 		attempts, words.Duration(stall), advice)).Findings
 	return outcome
 }
@@ -182,9 +183,9 @@ func notApplicable(reason string) engine.Outcome {
 }
 
 // setup also returns the strategy's command, if it is an adapter.
-func (e *Engine) setup(job *engine.Job) (setup *workload.Setup, adapter string, err error) {
+func (e *Engine) setup(job *engine.Job) (setup *run.Setup, adapter string, err error) {
 	scenario := job.Scenario.Scaled(e.options.TimeScale)
-	setup = &workload.Setup{
+	setup = &run.Setup{
 		Scenario: &scenario, Seed: job.Seed, Items: scenario.Items(),
 		// Redis counts whole milliseconds, on a clock that NTP may slew by 0.05%.
 		Drift: 2*time.Millisecond + time.Duration(scenario.TTL)/1000,
@@ -200,7 +201,7 @@ func (e *Engine) setup(job *engine.Job) (setup *workload.Setup, adapter string, 
 }
 
 // unfit says why a run cannot be made on the user's servers, if it cannot.
-func (e *Engine) unfit(setup *workload.Setup) string {
+func (e *Engine) unfit(setup *run.Setup) string {
 	given, needed := len(e.options.URLs), setup.Scenario.LockNodes(setup.Strategy)
 	switch {
 	case given == 0 || needed == 0:
@@ -216,7 +217,7 @@ func (e *Engine) unfit(setup *workload.Setup) string {
 func replicaLag(scenario *workload.Scenario) time.Duration {
 	lag := node.NoReplica
 	for _, f := range scenario.Faults {
-		if f.Do == workload.Failover {
+		if f.Lag != "" {
 			lag = max(lag, f.Lag.Longest(scenario))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/lockbench/lockbench/internal/run/fault"
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/workload"
 )
@@ -62,8 +63,8 @@ func estimate(s workload.Scenario) time.Duration {
 		total = max(total, time.Duration(float64(s.Requests)/float64(s.Rate)*float64(time.Second)))
 	}
 	for _, f := range s.Faults {
-		switch {
-		case f.Do == workload.Crash || f.Do == workload.LoseReply:
+		switch kind := fault.Named(string(f.Do)); {
+		case kind == fault.Crash || kind == fault.LoseReply:
 			total += time.Duration(s.TTL)
 		case f.Repeats():
 			total += f.For.Longest(&s) / 2

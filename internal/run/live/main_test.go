@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/cli"
 	"github.com/lockbench/lockbench/internal/fixture/livetest"
@@ -25,7 +27,26 @@ var panicking = strategies.Strategy{Name: "panicking", Kind: strategies.Fixed, N
 	return func(context.Context, strategies.Claim) (strategies.Lock, error) { panic("a bug in the lock") }
 }}
 
-var registry = append(strategies.Builtin(), panicking)
+// closedFolder names the folder in which ownClient leaves a file for each client that it closes.
+const closedFolder = "LOCKBENCH_TEST_CLOSED"
+
+// ownClient is set-nx-ex on a go-redis client with the default options, which speaks RESP3.
+func ownClient(name string, useDialer bool) strategies.Strategy {
+	strategy, _ := strategies.Builtin().Find("set-nx-ex")
+	newLocker := strategy.NewLocker
+	strategy.Name, strategy.NewLocker = name, func(cfg strategies.Config) strategies.Locker {
+		options := &redis.Options{Addr: cfg.Addrs[0], ReadTimeout: cfg.Timeout}
+		if useDialer {
+			options.Dialer = cfg.Dial
+		}
+		cfg.Nodes = []*redis.Client{redis.NewClient(options)}
+		cfg.OnClose(func() { _, _ = os.CreateTemp(os.Getenv(closedFolder), "") })
+		return newLocker(cfg)
+	}
+	return strategy
+}
+
+var registry = append(strategies.Builtin(), panicking, ownClient("by-address", false), ownClient("by-dialer", true))
 
 func TestMain(m *testing.M) {
 	live.ServeIfChild(registry)
@@ -78,19 +99,16 @@ func stalled(outcome engine.Outcome) bool {
 	return strings.Contains(outcome.Report.Findings[checker.Stock].Reason+strings.Join(outcome.Notes, ""), "stalled")
 }
 
-// run makes a job at a fifth of its length, or more slowly on a machine that is too
-// busy for that, and checks its verdicts.
+// run makes a job at a fifth of its length, and checks its verdicts.
 func run(t *testing.T, options live.Options, job *engine.Job, want string) engine.Outcome {
 	t.Helper()
-	for options.TimeScale = 0.2; ; options.TimeScale *= 3 {
-		outcome, err := open(t, options).Run(t.Context(), job)
-		if err != nil {
-			t.Fatal(err)
-		} else if !stalled(outcome) || verdicts(outcome) == want || options.TimeScale > 1 {
-			wantVerdicts(t, outcome, want)
-			return outcome
-		}
+	options.TimeScale = 0.2
+	outcome, err := open(t, options).Run(t.Context(), job)
+	if err != nil {
+		t.Fatal(err)
 	}
+	wantVerdicts(t, outcome, want)
+	return outcome
 }
 
 // verdicts gives a character for each property: its initial if it broke, - if it

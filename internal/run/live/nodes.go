@@ -1,21 +1,22 @@
 package live
 
 import (
+	"context"
 	"fmt"
+	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/lockbench/lockbench/internal/run/fault"
 	"github.com/lockbench/lockbench/internal/run/live/node"
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/workload"
 )
 
-func (r *run) takeNodes() error {
+func (r *runner) takeNodes() error {
 	r.nodes = make([]*node.Node, 1+r.setup.Scenario.LockNodes(r.setup.Strategy))
 	var group errgroup.Group
 	for id := range r.nodes {
@@ -27,7 +28,7 @@ func (r *run) takeNodes() error {
 	return group.Wait()
 }
 
-func (r *run) takeNode(id workload.NodeID) (*node.Node, error) {
+func (r *runner) takeNode(id workload.NodeID) (*node.Node, error) {
 	supply, scenario := r.engine.supply, r.setup.Scenario
 	switch given := len(r.engine.options.URLs); {
 	case given >= len(r.nodes):
@@ -39,14 +40,14 @@ func (r *run) takeNode(id workload.NodeID) (*node.Node, error) {
 		return supply.Node(r.ctx, node.NoReplica)
 	}
 	n, err := supply.Node(r.ctx, replicaLag(scenario))
-	if err == nil && slices.ContainsFunc(scenario.Faults, func(f workload.Fault) bool { return f.Do == workload.Restart }) {
+	if err == nil && slices.ContainsFunc(scenario.Faults, func(f workload.Fault) bool { return string(f.Do) == fault.Restart.Name }) {
 		err = n.PrepareRestart(r.ctx)
 	}
 	return n, err
 }
 
 // lacksCommands says why the servers are too old for the strategy, if they are.
-func (r *run) lacksCommands() (reason string, err error) {
+func (r *runner) lacksCommands() (reason string, err error) {
 	needs := r.setup.Strategy.NeedsOneOf
 	if len(needs) == 0 {
 		return "", nil
@@ -63,72 +64,65 @@ func (r *run) lacksCommands() (reason string, err error) {
 	return "", nil
 }
 
-func (r *run) stockKeys() []string {
-	keys := make([]string, len(r.setup.Items))
-	for i, item := range r.setup.Items {
-		keys[i] = r.setup.Prefix + workload.StockKey(item)
-	}
-	return keys
-}
-
-func (r *run) stock() error {
-	return r.nodes[workload.StoreNode].Use(func(s *node.Server) error {
-		pipe := s.Client.Pipeline()
-		for _, key := range r.stockKeys() {
-			pipe.Set(r.ctx, key, strconv.Itoa(int(r.setup.Scenario.Stock)), 0)
-		}
-		_, err := pipe.Exec(r.ctx)
+// DialStore implements director.Stage.
+func (r *runner) DialStore(ctx context.Context) (conn net.Conn, err error) {
+	err = r.nodes[workload.StoreNode].Use(func(s *node.Server) (err error) {
+		conn, err = s.DialAsHarness(ctx)
 		return err
 	})
+	return conn, err
 }
 
-// StrikeNode implements director.Stage.
-func (r *run) StrikeNode(id workload.NodeID, do workload.Action, item string, size time.Duration) {
-	n, keys := r.nodes[id], node.Keys{Prefix: r.setup.Prefix}
-	// The node may be the store as well.
-	keys.Only = func(key string) bool { return !strings.Contains(key, r.setup.Prefix+workload.StockKey("")) }
-	emulate := func(how string, change func(*node.Server) error) {
-		r.note(string(do) + " was emulated: " + how)
-		if err := n.Use(change); err != nil {
-			r.abort("cannot emulate %s on %s: %v", do, id, err)
-		}
+// Node implements director.Stage.
+func (r *runner) Node(id workload.NodeID) fault.Node { return nodeVictim{r, id} }
+
+type nodeVictim struct {
+	*runner
+	id workload.NodeID
+}
+
+func (v nodeVictim) Restart() {
+	if len(v.engine.options.URLs) == 0 {
+		v.nodes[v.id].Restart(v.ctx)
+	} else {
+		v.emulate(fault.Restart, "the lock's keys were deleted and its connections closed", func(s *node.Server) error {
+			return s.Delete(v.ctx, v.lockKeys())
+		})
 	}
-	remove := func(s *node.Server) error { return s.Delete(r.ctx, keys) }
-	switch {
-	case do == workload.Failover:
-		n.Failover(r.ctx, size)
-	case do == workload.ClockJump:
-		emulate("the TTLs of the lock's keys were shortened", func(s *node.Server) error { return s.Age(r.ctx, keys, size) })
-	case do == workload.Evict:
-		keys.Only = func(key string) bool { return strings.HasSuffix(key, workload.LockKey(item)) }
-		emulate("the lock's key was deleted", remove)
-	case len(r.engine.options.URLs) == 0:
-		n.Restart(r.ctx)
-	default:
-		for _, l := range r.lives {
-			l.proxies[id].Drop()
-		}
-		emulate("the lock's keys were deleted and its connections closed", remove)
+	v.director.Link.Disconnect(v.id)
+}
+
+func (v nodeVictim) Failover(lag time.Duration) {
+	v.nodes[v.id].Failover(v.ctx, lag)
+	v.director.Link.Disconnect(v.id)
+}
+
+func (v nodeVictim) JumpClock(by time.Duration) {
+	v.emulate(fault.ClockJump, "the TTLs of the lock's keys were shortened", func(s *node.Server) error { return s.Age(v.ctx, v.lockKeys(), by) })
+}
+
+func (v nodeVictim) Evict(match func(key string) bool) (found bool) {
+	keys := v.lockKeys()
+	keys.Only = func(key string) bool {
+		found = found || match(key)
+		return match(key)
+	}
+	v.emulate(fault.Evict, "the lock's key was deleted", func(s *node.Server) error { return s.Delete(v.ctx, keys) })
+	return found
+}
+
+// lockKeys selects the run's keys but for the stock, since the node may be the store as well.
+func (r *runner) lockKeys() node.Keys {
+	return node.Keys{
+		Prefix: r.setup.Prefix,
+		Only:   func(key string) bool { return !strings.Contains(key, r.setup.StockKey("")) },
 	}
 }
 
-// Audit implements director.Stage.
-func (r *run) Audit() ([]int64, error) {
-	keys := r.stockKeys()
-	stock := make([]int64, len(keys))
-	err := r.nodes[workload.StoreNode].Use(func(s *node.Server) error {
-		pipe, reads := s.Client.Pipeline(), make([]*redis.StringCmd, len(keys))
-		for i, key := range keys {
-			reads[i] = pipe.Get(r.ctx, key)
-		}
-		_, _ = pipe.Exec(r.ctx) // Each read has its own error.
-		for i, read := range reads {
-			var err error
-			if stock[i], err = read.Int64(); err != nil {
-				return fmt.Errorf("%s: %s", workload.StockKey(r.setup.Items[i]), r.engine.censor.Replace(err.Error()))
-			}
-		}
-		return nil
-	})
-	return stock, err
+// emulate brings about what a fault would, where the fault itself cannot be made.
+func (v nodeVictim) emulate(kind *fault.Kind, how string, change func(*node.Server) error) {
+	v.note(kind.Name + " was emulated: " + how)
+	if err := v.nodes[v.id].Use(change); err != nil {
+		v.abort("cannot emulate %s on %s: %v", kind.Name, v.id, err)
+	}
 }

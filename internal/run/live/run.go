@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,19 +10,22 @@ import (
 	"time"
 
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/judge"
+	"github.com/lockbench/lockbench/internal/run"
 	"github.com/lockbench/lockbench/internal/run/director"
 	"github.com/lockbench/lockbench/internal/run/engine"
+	"github.com/lockbench/lockbench/internal/run/fault"
 	"github.com/lockbench/lockbench/internal/run/live/execlock"
 	"github.com/lockbench/lockbench/internal/run/live/node"
 	"github.com/lockbench/lockbench/internal/run/live/proc"
 	"github.com/lockbench/lockbench/workload"
 )
 
-// run is one attempt at a job. It is the director.Stage.
-type run struct {
+// runner makes one attempt at a job. It is the director.Stage.
+type runner struct {
 	engine  *Engine
 	job     *engine.Job
-	setup   *workload.Setup
+	setup   *run.Setup
 	adapter string
 	limit   time.Duration
 	// faulty says that faults strike the wire or the nodes.
@@ -38,29 +42,45 @@ type run struct {
 	// mu is held for each turn, and guards the rest.
 	mu       sync.Mutex
 	director *director.Director
-	// origin is a proc.Now. now is the time of the current turn.
+	// origin is the proc.Now at which the clock started, or zero before that. now is the time of the current turn.
 	origin, now time.Duration
-	// servers holds the latest life of each server, and lives all of them.
-	servers map[workload.ServerID]*life
-	lives   []*life
-	batch   history.History
-	notes   []string
+	// servers holds the latest process of each server, and processes all of them.
+	servers   map[workload.ServerID]*process
+	processes []*process
+	batch     history.History
+	notes     []string
+	probing   bool
 	// stall is the longest that the machine held up a part of the run.
 	stall time.Duration
 }
 
-func newRun(e *Engine, job *engine.Job, setup *workload.Setup, adapter string, limit time.Duration) *run {
+func newRunner(e *Engine, job *engine.Job, setup *run.Setup, adapter string, limit time.Duration) *runner {
 	faulty := job.Trace || slices.ContainsFunc(setup.Scenario.Faults, func(f workload.Fault) bool {
 		step, _ := f.Place()
-		return step.OnWire() || f.Do.Victim() >= workload.OnCommand
+		return step.OnWire() || fault.Named(string(f.Do)).Strike.Victim().InNetwork()
 	})
-	return &run{
+	r := &runner{
 		engine: e, job: job, setup: setup, adapter: adapter, limit: limit, faulty: faulty,
-		begun: make(chan struct{}), servers: map[workload.ServerID]*life{},
+		begun: make(chan struct{}), servers: map[workload.ServerID]*process{},
 	}
+	r.director = director.New(setup, r)
+	r.director.MaxEvents = min(r.director.MaxEvents, maxEvents)
+	return r
 }
 
-func (r *run) make(ctx context.Context) (outcome engine.Outcome, err error) {
+// maxEvents keeps a history within a few gigabytes.
+const maxEvents = 20_000_000
+
+// direct reports that nothing is to be done to traffic, so that a Go client can bypass the link.
+func (r *runner) direct() bool { return !r.faulty && r.engine.options.Delay == 0 }
+
+// adapterIsDirect reports the same of an adapter. Only the link can count its round
+// trips, so it bypasses the link only in a benchmark.
+func (r *runner) adapterIsDirect() bool {
+	return r.direct() && r.limit > 0
+}
+
+func (r *runner) make(ctx context.Context) (outcome engine.Outcome, err error) {
 	r.ctx, r.end = context.WithCancel(ctx)
 	defer func() { err = errors.Join(err, r.release(context.WithoutCancel(ctx))) }()
 	if err := r.takeNodes(); err != nil {
@@ -69,7 +89,7 @@ func (r *run) make(ctx context.Context) (outcome engine.Outcome, err error) {
 	if reason, err := r.lacksCommands(); reason != "" || err != nil {
 		return notApplicable(reason), err
 	}
-	if err := r.stock(); err != nil {
+	if err := r.director.Seed(r.ctx); err != nil {
 		return outcome, fmt.Errorf("cannot put the stock in the store: %w", err)
 	}
 	if err := r.prepareServers(); err != nil {
@@ -84,20 +104,25 @@ func (r *run) make(ctx context.Context) (outcome engine.Outcome, err error) {
 
 // prepareServers starts the processes before the clock, so that the workers are
 // rivals from the start and the newcomer loses none of its time.
-func (r *run) prepareServers() error {
-	ids := []workload.ServerID{workload.ProbeServer}
-	for id := range int(r.setup.Scenario.Servers) {
-		ids = append(ids, workload.ServerID(id+1))
-	}
-	for _, id := range ids {
-		if _, err := r.spawn(id); err != nil {
-			return err
+func (r *runner) prepareServers() error {
+	var (
+		spawned []*process
+		err     error
+	)
+	r.turn(func() {
+		_, err = r.spawn(run.Newcomer)
+		for id := workload.ServerID(1); err == nil && int(id) <= int(r.setup.Scenario.Servers); id++ {
+			_, err = r.spawn(id)
 		}
+		spawned = r.processes
+	})
+	if err = cmp.Or(err, r.ctx.Err()); err != nil {
+		return err
 	}
 	limit := time.After(time.Minute) // This is longer than an adapter gets for its hello.
-	for _, l := range r.lives {
+	for _, p := range spawned {
 		select {
-		case err := <-l.ready:
+		case err := <-p.ready:
 			if err != nil {
 				return err
 			}
@@ -107,7 +132,7 @@ func (r *run) prepareServers() error {
 			return r.ctx.Err()
 		}
 	}
-	if hello := r.lives[0].hello; r.adapter != "" {
+	if hello := spawned[0].hello; r.adapter != "" {
 		r.setup.Strategy.Kind = hello.Kind
 		r.engine.mu.Lock()
 		defer r.engine.mu.Unlock()
@@ -117,10 +142,9 @@ func (r *run) prepareServers() error {
 }
 
 // play returns once the history is complete, or the run is interrupted.
-func (r *run) play() {
+func (r *runner) play() {
 	r.mu.Lock()
 	r.origin = proc.Now()
-	r.director = director.New(r.setup, r)
 	if r.job.Trace {
 		r.director.Plan.Trace()
 	}
@@ -134,40 +158,40 @@ func (r *run) play() {
 	r.stopServers()
 }
 
-func (r *run) judge() engine.Outcome {
+func (r *runner) judge() engine.Outcome {
 	h := r.director.History
 	if r.adapter != "" {
 		execlock.DateGrants(h, time.Duration(r.setup.Scenario.TTL)-r.setup.Drift)
-		if !r.proxied(workload.StoreNode + 1) {
+		if r.adapterIsDirect() {
 			r.note("round trips leave out those of the adapter, which talks to Redis directly")
 		}
 	}
-	outcome := engine.Judge(r.job, h)
-	outcome.Notes, outcome.Placements = r.notes, r.director.Plan.Placements()
+	outcome := judge.Judge(r.job, h, r.director.Plan.Placements())
+	outcome.Notes = r.notes
 	return outcome
 }
 
-func (r *run) note(text string) {
+func (r *runner) note(text string) {
 	if text = r.engine.censor.Replace(text); !slices.Contains(r.notes, text) {
 		r.notes = append(r.notes, text)
 	}
 }
 
 // stopServers waits for the turn that is under way. No other follows.
-func (r *run) stopServers() {
+func (r *runner) stopServers() {
 	r.mu.Lock()
 	r.end()
-	lives := r.lives
-	r.lives = nil
+	processes := r.processes
+	r.processes = nil
 	r.mu.Unlock()
-	for _, l := range lives {
-		l.close()
+	for _, p := range processes {
+		p.close()
 	}
 	r.tasks.Wait()
 }
 
 // release removes the keys only once nobody is left to write them.
-func (r *run) release(ctx context.Context) error {
+func (r *runner) release(ctx context.Context) error {
 	r.stopServers()
 	var failure error
 	for id, n := range r.nodes {

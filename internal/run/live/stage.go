@@ -4,24 +4,25 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/lockbench/lockbench/internal/run/live/app"
+	"github.com/lockbench/lockbench/internal/run/live/child"
 	"github.com/lockbench/lockbench/internal/run/live/proc"
-	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/workload"
 )
 
 // turn runs do with the director to itself and up to date, unless the run is
 // over. The clock stands still for the turn, after every event so far.
-func (r *run) turn(do func()) { r.turnAfter(r.collect, do) }
+func (r *runner) turn(do func()) { r.turnAfter(r.collect, do) }
 
-func (r *run) turnAfter(catchUp, do func()) {
+func (r *runner) turnAfter(catchUp, do func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.ctx.Err() != nil || r.director == nil {
+	if r.ctx.Err() != nil {
 		return
 	}
-	catchUp()
-	r.now = proc.Now() - r.origin
+	if r.origin != 0 {
+		catchUp()
+		r.now = proc.Now() - r.origin
+	}
 	do()
 }
 
@@ -31,40 +32,43 @@ const maxStashed = time.Second
 // keepUp is collect for a turn that needs no events. At the start of a benchmark,
 // which is all of a short one, it only sets them aside: a history that is growing
 // from nothing keeps the garbage collector busy, at the servers' expense.
-func (r *run) keepUp() {
+func (r *runner) keepUp() {
 	if r.now >= min(r.limit, maxStashed) {
 		r.collect()
 		return
 	}
-	for _, l := range r.servers {
-		l.journal.Stash()
+	for _, p := range r.servers {
+		p.journal.Stash()
 	}
 }
 
 // collect moves the servers' events into the history.
-func (r *run) collect() {
+func (r *runner) collect() {
 	r.batch.Events = r.batch.Events[:0]
-	for _, l := range r.servers {
-		from := len(r.batch.Events)
-		if r.batch.Events = l.journal.Drain(r.batch.Events); l.calls != nil {
-			l.calls.follow(r.batch.Events[from:])
-		}
+	for _, p := range r.servers {
+		r.batch.Events = p.journal.Drain(r.batch.Events)
 	}
 	r.batch.Sort()
 	for _, e := range r.batch.Events {
 		r.director.Insert(e)
 	}
+	for _, p := range r.servers {
+		for _, hint := range p.journal.Hints {
+			p.link.Expect(hint)
+		}
+		p.journal.Hints = p.journal.Hints[:0]
+	}
 }
 
-func (r *run) abort(format string, args ...any) {
+func (r *runner) abort(format string, args ...any) {
 	r.director.Abort(r.engine.censor.Replace(fmt.Sprintf(format, args...)))
 }
 
 // Now implements director.Stage.
-func (r *run) Now() time.Duration { return r.now }
+func (r *runner) Now() time.Duration { return r.now }
 
 // After implements director.Stage.
-func (r *run) After(d time.Duration, do func()) {
+func (r *runner) After(d time.Duration, do func()) {
 	left := time.After(r.origin + r.now + d - proc.Now())
 	go func() {
 		select {
@@ -76,37 +80,41 @@ func (r *run) After(d time.Duration, do func()) {
 }
 
 // Start implements director.Stage.
-func (r *run) Start(id workload.ServerID, done []int) {
-	l := r.servers[id]
-	if l.dead {
+func (r *runner) Start(id workload.ServerID, done []int) {
+	p := r.servers[id]
+	if p.link.Dead {
 		var err error
-		if l, err = r.spawn(id); err != nil {
+		if p, err = r.spawn(id); err != nil {
 			r.abort("%v", err)
 			return
 		}
 	}
-	if l.begun = true; l.calls != nil {
-		l.calls.resume(done)
-	}
-	l.orders.Put(app.Order{Begin: &app.Begin{Origin: r.origin, Done: done}})
+	p.begun = true
+	p.orders.Put(child.Order{Begin: &child.Begin{Origin: r.origin, Done: done}})
+}
+
+// Probe implements director.Stage.
+func (r *runner) Probe(id workload.ServerID) {
+	r.probing = true
+	r.servers[id].orders.Put(child.Order{Probe: true})
 }
 
 // Stop implements director.Stage.
-func (r *run) Stop(id workload.ServerID) { r.servers[id].orders.Put(app.Order{Stop: true}) }
+func (r *runner) Stop(id workload.ServerID) { r.servers[id].orders.Put(child.Order{Stop: true}) }
 
 // Cancel implements director.Stage.
-func (r *run) Cancel(id workload.WorkerID, request int) {
-	r.servers[id.Server].orders.Put(app.Order{Cancel: &app.Cancel{Worker: id.Number, Request: request}})
+func (r *runner) Cancel(id workload.WorkerID, request int) {
+	r.servers[id.Server].orders.Put(child.Order{Cancel: &child.Cancel{Worker: id.Number, Request: request}})
 }
 
 // Pause implements director.Stage.
-func (r *run) Pause(id workload.ServerID, d time.Duration) {
-	l := r.servers[id]
-	l.group.Pause()
-	l.paused, l.resumes = true, max(l.resumes, r.origin+r.now+d)
+func (r *runner) Pause(id workload.ServerID, d time.Duration) {
+	p := r.servers[id]
+	p.group.Pause()
+	p.paused = true
 	r.After(d, func() {
-		if l.paused && r.origin+r.now >= l.resumes {
-			l.resume()
+		if p.paused && r.now >= p.link.Resumes {
+			p.resume()
 		}
 	})
 }
@@ -114,25 +122,14 @@ func (r *run) Pause(id workload.ServerID, d time.Duration) {
 // Kill implements director.Stage. The crash is timed by the server's last event,
 // or by the start of the turn if that is later. It died no earlier, and nobody can
 // have succeeded it by then.
-func (r *run) Kill(id workload.ServerID) {
-	l := r.servers[id]
-	l.dead = true
-	l.group.Kill()
-	for _, e := range l.journal.Drain(nil) {
+func (r *runner) Kill(id workload.ServerID) {
+	p := r.servers[id]
+	p.group.Kill()
+	for _, e := range p.journal.Drain(nil) {
 		r.now = max(r.now, e.T)
 		r.director.Insert(e)
 	}
 }
 
 // End implements director.Stage.
-func (r *run) End() { r.end() }
-
-// maxEvents keeps a history within a few gigabytes.
-const maxEvents = 20_000_000
-
-func (r *run) checkSize() {
-	limit := min(maxEvents, r.setup.MaxEvents())
-	if len(r.director.History.Events) > limit {
-		r.abort("the run passed its limit of %s: it is too long, or the lock retries without sleeping", words.Count(limit, "event"))
-	}
-}
+func (r *runner) End(bool) { r.end() }

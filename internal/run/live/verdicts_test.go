@@ -1,6 +1,7 @@
 package live_test
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ func agree(t *testing.T, cells []cell) {
 			if c.scenario == "failover" {
 				// The key must still be on its way to the replica, by a margin that no tolerated stalls use up.
 				settings = append(settings, "ttl=30s", "timeout=1500ms")
-			} else if strings.HasSuffix(c.want, "P") {
+			} else if strings.Contains(c.want, "P") {
 				// A stuck run lasts two bounds. This one still outlasts any lease.
 				settings = append(settings, "bound=12s")
 			}
@@ -46,12 +47,12 @@ func agree(t *testing.T, cells []cell) {
 func TestCoreCellsAgreeWithTheSimulator(t *testing.T) {
 	var cells []cell
 	for strategy, row := range map[string]string{
-		"local":     "---- ELS- ELS- ELS- ELS-",
-		"setnx":     "---- ---- ---P ---- ----",
-		"set-nx-ex": "---- ---- ---- ELS- ELS-",
-		"token-lua": "---- ---- ---- E-S- E-S-",
-		"watchdog":  "---- ---- ---- ---- E-S-",
-		"redsync":   "---- ---- ---- E-S- E-S-",
+		"local":     "----- ELS-- ELS-- ELS-- ELS--",
+		"setnx":     "----- ----- ---PH ----- -----",
+		"set-nx-ex": "----- ----- ----- ELS-- ELS--",
+		"token-lua": "----- ----- ----- E-S-- E-S--",
+		"watchdog":  "----- ----- ----- ----- E-S--",
+		"redsync":   "----- ----- ----- E-S-- E-S--",
 	} {
 		for i, want := range strings.Fields(row) {
 			cells = append(cells, cell{strategy, workload.Core[i], want})
@@ -63,20 +64,67 @@ func TestCoreCellsAgreeWithTheSimulator(t *testing.T) {
 func TestWireAndNodeFaultsAgreeWithTheSimulator(t *testing.T) {
 	t.Parallel()
 	agree(t, []cell{
-		{"setnx-expire", "crash-on-acquire", "---P"}, // It dies before its second command.
-		{"token-lua", "crash-on-acquire", "----"},
-		{"setnx", "lost-reply", "---P"},             // The resend meets its own key, which never expires.
-		{"set-nx-ex", "lost-release-reply", "ELS-"}, // The resent DEL frees the next holder's lock.
-		{"token-get-del", "release-race", "ELS-"},
-		{"token-lua", "release-race", "----"},
-		{"watchdog", "partition", "E-S-"},
-		{"token-lua", "failover", "ELS-"},
-		{"token-lua", "restart", "ELS-"},
-		{"token-lua", "clock-jump", "ELS-"},
-		{"fenced", "eviction", "EL--"},
-		{"redisson", "cancel", "----"},
-		{"atomic", "failover", "////"},
+		{"setnx-expire", "crash-on-acquire", "---PH"}, // It dies before its second command.
+		{"token-lua", "crash-on-acquire", "-----"},
+		{"setnx", "lost-reply", "---PH"},             // The resend meets its own key, which never expires.
+		{"set-nx-ex", "lost-release-reply", "ELS--"}, // The resent DEL frees the next holder's lock.
+		{"token-get-del", "release-race", "ELS--"},
+		{"token-lua", "release-race", "-----"},
+		{"watchdog", "partition", "E-S--"},
+		{"token-lua", "failover", "ELS--"},
+		{"token-lua", "restart", "ELS--"},
+		{"token-lua", "clock-jump", "ELS--"},
+		{"fenced", "eviction", "EL---"},
+		{"redisson", "cancel", "-----"},
+		{"setnx", "busy-node", "---PH"}, // Its DEL is refused, and nothing else frees the key.
+		{"token-lua", "script-flush", "-----"},
+		{"redsync", "minority-down", "-----"},
+		{"unlock-before-commit", "calm", "--S--"},
+		{"atomic", "failover", "/////"},
 	})
+}
+
+// The renewal meets a partition of 200 ms. TCP sends it again, long before the lease ends.
+func TestAShortPartitionOnlyDelaysARenewal(t *testing.T) {
+	t.Parallel()
+	agree(t, []cell{{"watchdog", scenarioFile(t, `
+servers: 2
+workers: 1
+requests: 4
+faults:
+  - {do: partition, step: renew, for: 200ms}
+  - {do: slow-work, for: 1.5*ttl}
+timeout: 20s`), "-----"}})
+}
+
+func TestAServerThatRefusesTheLockGivesNoVerdict(t *testing.T) {
+	t.Parallel()
+	server := livetest.Start(t, "--user", "limited", "on", ">secret", "~*", "+@all", "-@scripting")
+	url := strings.Replace(server.URL, "//", "//limited:secret@", 1) + "/2"
+	// The first run bypasses the link, and the second passes through it.
+	for _, scenario := range []string{"slow-work", "partition"} {
+		outcome := run(t, live.Options{URLs: []string{url}}, newJob(t, "watchdog", scenario, "stock=5", "pause=5s"), "?????")
+		if reason := outcome.Report.Findings[checker.Stock].Reason; !strings.Contains(reason, "NOPERM") {
+			t.Errorf("under %s the reason is %q", scenario, reason)
+		}
+	}
+}
+
+func TestAClientOfTheLocksOwnIsStruckAndClosed(t *testing.T) {
+	t.Parallel()
+	server := livetest.Start(t, "--requirepass", "secret")
+	for name, options := range map[string]live.Options{
+		"by-address": {},
+		"by-dialer":  {URLs: []string{strings.Replace(server.URL, "//", "//:secret@", 1) + "/3"}},
+	} {
+		closed := t.TempDir()
+		options.Env = []string{closedFolder + "=" + closed}
+		// The resent DEL frees the next holder's lock only if the fault finds the release.
+		run(t, options, newJob(t, name, "lost-release-reply", "stock=12", "work=100ms"), "ELS--")
+		if files, err := os.ReadDir(closed); len(files) != 4 {
+			t.Errorf("%s: %d clients were closed (%v), want those of three servers and the newcomer", name, len(files), err)
+		}
+	}
 }
 
 // A lost release, sale or crash would convict these locks, and so would clocks that disagree.
@@ -94,7 +142,7 @@ faults:
   - {do: crash, every: 200ms, times: 4, restart: 0s}
 `)
 	for _, strategy := range []string{"token-lua", "redisson"} {
-		outcome := run(t, live.Options{}, newJob(t, strategy, path), "----")
+		outcome := run(t, live.Options{}, newJob(t, strategy, path), "-----")
 		if !slices.ContainsFunc(outcome.History.Events, func(e history.Event) bool { return e.Op == history.Crash }) {
 			t.Errorf("%s: nothing crashed", strategy)
 		}
@@ -103,15 +151,15 @@ faults:
 
 func TestTokenNativeNeedsItsCommand(t *testing.T) {
 	known := livetest.Start(t).Client.Do(t.Context(), "command", "info", "delex", "delifeq").Val().([]any)
-	want := "----"
+	want := "-----"
 	if known[0] == nil && known[1] == nil {
-		want = "////"
+		want = "/////"
 	}
 	run(t, live.Options{}, newJob(t, "token-native", "calm", "stock=5"), want)
 }
 
 func TestAPanicCostsOneRunAndIsQuoted(t *testing.T) {
-	outcome := run(t, live.Options{}, newJob(t, "panicking", "calm"), "????")
+	outcome := run(t, live.Options{}, newJob(t, "panicking", "calm"), "?????")
 	if reason := outcome.Report.Findings[checker.Stock].Reason; !outcome.Failed || !strings.Contains(reason, "panic: a bug in the lock") {
 		t.Errorf("failed is %v, with the reason %q", outcome.Failed, reason)
 	}
@@ -124,7 +172,7 @@ func TestRunForEndsAnEndlessWorkloadAndDelaysEachRoundTrip(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantVerdicts(t, outcome, "----")
+	wantVerdicts(t, outcome, "-----")
 	// SET NX, GET, SET and the release, and one more to load its script.
 	cost := outcome.Report.Cost
 	if cost.RoundTrips < 4*cost.Sales+1 || cost.RoundTrips > 4*cost.Requests()+1 || cost.Elapsed < time.Duration(cost.RoundTrips)*delay {
@@ -144,7 +192,7 @@ func TestAViolationBesideAStallIsWithdrawn(t *testing.T) {
 	for {
 		select {
 		case outcome := <-done:
-			if wantVerdicts(t, outcome, "????"); !stalled(outcome) {
+			if wantVerdicts(t, outcome, "?????"); !stalled(outcome) {
 				t.Errorf("the reason is %q", outcome.Report.Findings[checker.Stock].Reason)
 			}
 			return

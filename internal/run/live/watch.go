@@ -16,18 +16,18 @@ import (
 // tolerance is the longest stall that cannot explain a violation. The built-in
 // scenarios leave a correct lock a fifth of its TTL to spare, and one hold can
 // meet several stalls.
-func (r *run) tolerance() time.Duration {
+func (r *runner) tolerance() time.Duration {
 	s := r.setup.Scenario
 	return max(10*time.Millisecond, time.Duration(min(s.TTL/20, s.Timeout/4)))
 }
 
 // pulse is the time between two signs of life.
-func (r *run) pulse() time.Duration { return min(r.tolerance()/4, 100*time.Millisecond) }
+func (r *runner) pulse() time.Duration { return min(r.tolerance()/4, 100*time.Millisecond) }
 
-func (r *run) disturbed() bool { return r.stall > r.tolerance() }
+func (r *runner) disturbed() bool { return r.stall > r.tolerance() }
 
 // watch returns when the run is over. Its turns also keep the journals from filling.
-func (r *run) watch() {
+func (r *runner) watch() {
 	for id, n := range r.nodes {
 		r.tasks.Go(func() { r.ping(workload.NodeID(id), n) })
 	}
@@ -36,12 +36,11 @@ func (r *run) watch() {
 		r.turnAfter(r.keepUp, func() {
 			now := r.origin + r.now
 			r.stall, last = max(r.stall, now-last-interval), now
-			for _, l := range r.servers {
-				if beat := l.journal.LastBeat(); l.begun && beat != 0 && !l.dead && !l.paused {
-					r.stall = max(r.stall, now-max(beat, l.resumes)-r.pulse())
+			for _, p := range r.servers {
+				if beat := p.journal.LastBeat(); p.begun && beat != 0 && !p.link.Dead && !p.paused {
+					r.stall = max(r.stall, now-max(beat, r.origin+p.link.Resumes)-r.pulse())
 				}
 			}
-			r.checkSize()
 		})
 	}
 	r.mu.Lock()
@@ -50,7 +49,7 @@ func (r *run) watch() {
 	r.stall = max(r.stall, r.origin+r.now-last-interval)
 }
 
-func (r *run) ping(id workload.NodeID, n *node.Node) {
+func (r *runner) ping(id workload.NodeID, n *node.Node) {
 	for r.sleep(r.pulse()) {
 		start := proc.Now() // A slow restart or failover counts too.
 		err := n.Use(func(s *node.Server) error {
@@ -68,7 +67,7 @@ func (r *run) ping(id workload.NodeID, n *node.Node) {
 }
 
 // sleep reports whether the run is still going.
-func (r *run) sleep(d time.Duration) bool {
+func (r *runner) sleep(d time.Duration) bool {
 	select {
 	case <-time.After(d):
 		return true

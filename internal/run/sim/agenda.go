@@ -2,6 +2,7 @@ package sim
 
 import "time"
 
+// step is something that the scheduler does at a time. One with no do only wakes the scheduler.
 type step struct {
 	at     time.Duration
 	serial uint64
@@ -9,6 +10,8 @@ type step struct {
 	do     func()
 	// random says that at was drawn to the nanosecond.
 	random bool
+	// until is how late a lazy step may be taken.
+	until time.Duration
 }
 
 func (a *step) before(b *step) bool { return a.at < b.at || a.at == b.at && a.serial < b.serial }

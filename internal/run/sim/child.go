@@ -3,6 +3,7 @@ package sim
 import (
 	"bufio"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -11,12 +12,13 @@ import (
 	"testing"
 
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/judge"
+	"github.com/lockbench/lockbench/internal/run"
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/strategies"
-	"github.com/lockbench/lockbench/workload"
 )
 
-// childVariable marks a process that a Pool started. Its value is the pool's Role.
+// childVariable marks a process that a Pool started.
 const childVariable = "LOCKBENCH_SIM_CHILD"
 
 // greeting ends whatever the program printed before it became a simulator.
@@ -28,19 +30,25 @@ const gcPercent = 800
 // maxLeaks is how many leaking runs a process makes before it is replaced.
 const maxLeaks = 100
 
+// order asks a simulator's process for a run.
+type order struct {
+	Job *engine.Job
+	// EmptyPools asks it to empty every sync.Pool before each run.
+	EmptyPools bool
+}
+
 type answer struct {
 	Outcome engine.Outcome
+	// Unfit is set in place of Outcome if the simulator cannot run the lock.
+	Unfit *UnfitError
 	// Last says that the process is about to exit.
 	Last bool
 }
 
-// ChildRole returns the Role of the pool that started this process, if one did.
-func ChildRole() (role string, isChild bool) { return os.LookupEnv(childVariable) }
-
 // ServeIfChild turns a program that a Pool started into a simulator, and then
 // never returns. Call it first in main or TestMain.
 func ServeIfChild(registry strategies.Registry) {
-	if role, isChild := ChildRole(); isChild && role == "" {
+	if os.Getenv(childVariable) != "" {
 		matchAll := func(string, string) (bool, error) { return true, nil }
 		testing.Main(matchAll, []testing.InternalTest{{Name: "Simulator", F: func(t *testing.T) { Serve(t, registry) }}}, nil, nil)
 	}
@@ -57,19 +65,21 @@ func Serve(t *testing.T, registry strategies.Registry) {
 	jobs, answers := gob.NewDecoder(bufio.NewReader(os.Stdin)), gob.NewEncoder(out)
 	_, err := out.WriteString("\n" + greeting)
 	for leaks, last := 0, false; err == nil && out.Flush() == nil && !last; {
-		var job engine.Job
-		if jobs.Decode(&job) != nil {
+		var o order
+		if jobs.Decode(&o) != nil {
 			break
 		}
-		outcome, leaked, frozen := simulator.answer(&job, registry)
+		simulator.emptyPools = o.EmptyPools
+		outcome, leaked, failure := simulator.answer(o.Job, registry)
 		if leaked {
 			leaks++
 		}
-		if frozen != nil {
-			outcome = engine.Failure(frozen.Error())
+		last = simulator.frozen || leaks == maxLeaks
+		a := answer{Outcome: outcome, Last: last}
+		if a.Unfit, _ = errors.AsType[*UnfitError](failure); failure != nil {
+			a.Outcome = engine.Failure(failure.Error())
 		}
-		last = frozen != nil || leaks == maxLeaks
-		err = answers.Encode(answer{outcome, last})
+		err = answers.Encode(a)
 	}
 	// Under go test, an exit code of zero from inside a test is a panic.
 	os.Exit(1)
@@ -80,13 +90,12 @@ func (s *Simulator) answer(job *engine.Job, registry strategies.Registry) (outco
 	if err != nil {
 		return outcome, false, fmt.Errorf("the simulator's process lacks the strategy: %w", err)
 	}
-	setup := &workload.Setup{Scenario: &job.Scenario, Strategy: strategy, Seed: job.Seed, Items: job.Scenario.Items()}
+	setup := &run.Setup{Scenario: &job.Scenario, Strategy: strategy, Seed: job.Seed, Items: job.Scenario.Items()}
 	recording, err := s.Run(setup, job.Trace)
 	if err != nil {
 		return outcome, false, err
 	}
-	outcome = engine.Judge(job, recording.History)
-	outcome.Placements = recording.Placements
+	outcome = judge.Judge(job, recording.History, recording.Placements)
 	if recording.Leak != "" {
 		outcome.Notes = append(outcome.Notes, recording.Leak)
 	}

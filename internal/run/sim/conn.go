@@ -1,50 +1,41 @@
 package sim
 
 import (
-	"bytes"
 	"io"
 	"net"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/lockbench/lockbench/internal/run/sim/simredis"
 	"github.com/lockbench/lockbench/internal/run/wire"
+	"github.com/lockbench/lockbench/workload"
 )
 
-// conn is a client's end of a connection to a node. Only Read blocks: go-redis
-// holds a mutex while a subscriber dials and writes, and a goroutine that waits
-// for a mutex stops virtual time.
+// conn is a client's end of a connection to a node. Only Read blocks. Clients hold
+// a mutex while they dial, shake hands and write, and a goroutine that waits for a
+// mutex stops virtual time.
 type conn struct {
 	server *server
-	tap    *wire.Tap
+	node   workload.NodeID
+	// number counts the server's connections to the node.
 	number int
+	link   *wire.Conn
 
-	call *wire.Call
-	// unsent is what the client has written, and unread what has arrived for it.
-	unsent, unread []byte
-	wake           chan struct{}
+	// unread is what the client can read. backlog holds the values that have reached
+	// its server during a pause, where nil is the end of the connection.
+	unread  []byte
+	backlog [][]byte
+	wake    chan struct{}
 	// deadline is the read deadline, or zero. alarm is when it is next looked at.
 	deadline, alarm time.Duration
 
-	stirred, greeted, reading bool
+	stirred, reading, writing bool
 	closed, reset, timedOut   bool
 
-	// The rest belongs to the network.
 	session *simredis.Session
-	// incoming holds the replies that are on their way, oldest first.
-	incoming []packet
-	// deliver is the method value of deliverArrived, made once.
-	deliver func()
-	// severed is set once traffic has been lost. As in TCP, nothing gets past the gap.
-	severed bool
-	// Traffic in each direction arrives in order, so no earlier than these times.
-	lastToNode, lastToClient time.Duration
-}
-
-func newConn(s *server, tap *wire.Tap, number int) *conn {
-	c := &conn{server: s, tap: tap, number: number, wake: make(chan struct{}, 1), closed: s.world.over}
-	s.conns[c], c.deliver = struct{}{}, c.deliverArrived
-	return c
+	// lastArrival is when the latest value reaches the client.
+	lastArrival time.Duration
 }
 
 // stir asks the scheduler to attend to c.
@@ -55,24 +46,28 @@ func (c *conn) stir() {
 	}
 }
 
+// attend takes up what the client has done since the scheduler's last step.
+func (c *conn) attend() {
+	c.stirred = false
+	if c.link.Flush(); c.closed {
+		delete(c.server.conns, c)
+	}
+	c.watchDeadline()
+}
+
 func (c *conn) Write(p []byte) (int, error) {
 	w := c.server.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if c.closed {
-		return 0, net.ErrClosed
+		return 0, w.refuse()
 	}
-	if !c.greeted {
-		if c.greeted = true; bytes.Contains(p[:min(len(p), 20)], []byte("\r\nhello\r\n")) {
-			c.unread = append(c.unread, "*0\r\n"...)
-			return len(p), nil
-		}
-	}
-	if len(c.unsent) == 0 {
-		c.call = c.tap.Claim(p)
-	}
-	c.unsent = append(c.unsent, p...)
 	c.stir()
+	c.writing = true
+	err := c.link.Write(p)
+	if c.writing = false; err != nil {
+		return 0, err
+	}
 	return len(p), nil
 }
 
@@ -91,7 +86,7 @@ func (c *conn) Read(p []byte) (int, error) {
 		case c.reset:
 			return 0, io.EOF
 		case c.timedOut:
-			return 0, os.ErrDeadlineExceeded
+			return 0, &net.OpError{Op: "read", Net: "tcp", Err: os.ErrDeadlineExceeded}
 		}
 		c.reading = true
 		c.stir()
@@ -108,11 +103,9 @@ func (c *conn) Close() error {
 	defer w.mu.Unlock()
 	if !c.closed {
 		c.closed = true
+		c.link.Close()
 		notify(c.wake)
 		c.stir()
-		if c.call != nil {
-			c.call.Dropped()
-		}
 	}
 	return nil
 }
@@ -125,45 +118,67 @@ func (c *conn) SetReadDeadline(t time.Time) error {
 	if !t.IsZero() {
 		c.deadline = max(1, t.Sub(w.start))
 	}
+	if c.reading {
+		c.stir()
+	}
 	return nil
 }
 
 func (c *conn) SetDeadline(t time.Time) error    { return c.SetReadDeadline(t) }
 func (c *conn) SetWriteDeadline(time.Time) error { return nil }
-func (c *conn) LocalAddr() net.Addr              { return loopback }
-func (c *conn) RemoteAddr() net.Addr             { return loopback }
+func (c *conn) LocalAddr() net.Addr              { return address(workload.StoreNode) }
+func (c *conn) RemoteAddr() net.Addr             { return address(c.node) }
 
-var loopback = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 6379}
+// SyscallConn lets go-redis see that the node has closed an idle connection, as it
+// would by peeking at a real socket.
+func (c *conn) SyscallConn() (syscall.RawConn, error) {
+	w := c.server.world
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if c.reset {
+		return nil, io.EOF
+	}
+	return noSocket{}, nil
+}
 
-func (c *conn) actor() actor { return c.server.actorOf(c.call) }
+type noSocket struct{}
 
-// rouse gives the turn to whoever is reading.
-func (c *conn) rouse() {
+func (noSocket) Control(func(uintptr)) error    { return nil }
+func (noSocket) Read(func(uintptr) bool) error  { return nil }
+func (noSocket) Write(func(uintptr) bool) error { return nil }
+
+// rouse gives the turn to whoever is reading, as that worker.
+func (c *conn) rouse(worker int) {
 	if c.reading {
-		c.server.world.turn = c.actor()
+		c.server.world.turn = actor{c.server, worker}
 		notify(c.wake)
 	}
 }
 
+// expiry is when the read times out. A process that wakes from a pause races its
+// timers against its sockets. Here the sockets win: there is time for one more round trip.
+func (c *conn) expiry() time.Duration {
+	if resumes := c.server.link.Resumes; resumes > 0 {
+		return max(c.deadline, resumes+2*time.Duration(c.server.world.setup.Scenario.Latency))
+	}
+	return c.deadline
+}
+
 // watchDeadline keeps one alarm for the connection, however many reads it makes.
 func (c *conn) watchDeadline() {
-	if !c.reading || c.deadline == 0 || c.alarm != 0 && c.alarm <= c.deadline {
+	if !c.reading || c.deadline == 0 || c.alarm != 0 && c.alarm <= c.expiry() {
 		return
 	}
-	w, alarm := c.server.world, c.deadline
+	w, alarm := c.server.world, c.expiry()
 	c.alarm = alarm
 	w.schedule(alarm, c.server, func() {
 		if c.alarm != alarm {
 			return
 		}
-		switch c.alarm = 0; {
-		case c.replyWaiting():
-			// A reply that arrived during a pause is read, even if the deadline passed too.
-			c.deliverArrived()
-		case c.reading && c.deadline != 0 && c.deadline <= w.now:
+		if c.alarm = 0; c.reading && c.deadline != 0 && c.expiry() <= w.now {
 			c.timedOut = true
-			c.rouse()
-		default:
+			c.rouse(0)
+		} else {
 			c.watchDeadline()
 		}
 	})

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"runtime"
@@ -11,24 +12,38 @@ import (
 	"github.com/lockbench/lockbench/internal/text/words"
 )
 
+// UnfitError says why the simulator cannot run a lock that the live engine could.
+type UnfitError struct {
+	Reason string
+	// Mutex says that the lock holds a mutex across a Redis call or a sleep.
+	Mutex bool
+}
+
+func (e *UnfitError) Error() string { return e.Reason }
+
 // goroutine is one entry of a stack dump.
 type goroutine struct {
 	// state is what the runtime says that it is doing, such as "chan receive".
 	state string
 	// place is its innermost line of a strategy's code, or "".
 	place string
+	// inHarness says that its innermost code, apart from Go's own, is lockbench's.
+	inHarness bool
 	// bubble numbers its bubble from 1, or is zero outside any.
 	bubble int
 }
 
-// harness lists the prefixes of functions that are not a strategy's code.
-var harness = []string{
-	"runtime", "internal/", "sync.", "sync/", "time.", "context.", "testing", "panic(", "bufio.", "io.", "errors.",
-	"github.com/redis/go-redis/", "github.com/alicebob/", "github.com/yuin/", "golang.org/",
-	"github.com/lockbench/lockbench/workload.", "github.com/lockbench/lockbench/strategies.WithLock",
-	"github.com/lockbench/lockbench/internal/run/sim.", "github.com/lockbench/lockbench/internal/run/sim/simredis.",
-	"github.com/lockbench/lockbench/internal/run/wire.",
-}
+// The prefixes of functions that are not a strategy's code: Go's own, those of
+// the libraries that are under every lock, and lockbench's.
+var (
+	standard  = []string{"runtime", "internal/", "sync.", "sync/", "time.", "context.", "testing", "panic(", "bufio.", "io.", "errors.", "slices.", "strings.", "bytes."}
+	libraries = []string{"github.com/redis/go-redis/", "golang.org/", "github.com/lockbench/lockbench/strategies.WithLock", "github.com/lockbench/lockbench/internal/run/app."}
+	harness   = []string{
+		"github.com/lockbench/lockbench/internal/run", "github.com/lockbench/lockbench/internal/judge",
+		"github.com/lockbench/lockbench/checker", "github.com/lockbench/lockbench/history",
+		"github.com/alicebob/", "github.com/yuin/", "github.com/anishathalye/", "encoding/gob.",
+	}
+)
 
 func parseGoroutines(dump string) []goroutine {
 	var all []goroutine
@@ -41,8 +56,14 @@ func parseGoroutines(dump string) []goroutine {
 		g := goroutine{state: state}
 		_, bubble, _ := strings.Cut(state, "synctest bubble ")
 		_, _ = fmt.Sscanf(bubble, "%d", &g.bubble)
-		for i := 1; i+1 < len(lines) && g.place == ""; i += 2 {
-			if !hasAnyPrefix(strings.TrimPrefix(lines[i], "created by "), harness...) {
+		for i, innermost := 1, true; i+1 < len(lines) && g.place == ""; i += 2 {
+			switch function := strings.TrimPrefix(lines[i], "created by "); {
+			case hasAnyPrefix(function, standard...):
+			case hasAnyPrefix(function, libraries...):
+				innermost = false
+			case hasAnyPrefix(function, harness...):
+				g.inHarness, innermost = g.inHarness || innermost, false
+			default:
 				file, _, _ := strings.Cut(strings.TrimSpace(lines[i+1]), " +0x")
 				g.place = path.Base(file)
 			}
@@ -84,7 +105,7 @@ func describeLeak() string {
 	return "the lock leaks goroutines: one was still waiting" + leaked.at() + " long after the run had ended and its clients had closed"
 }
 
-// heartbeat counts recorded events, for the watchdog outside the bubble.
+// heartbeat counts events and commands, for the watchdog outside the bubble.
 var heartbeat atomic.Uint64
 
 // The watchdog counts its own ticks and not the time, so that it starves along
@@ -94,22 +115,22 @@ const (
 	spinTicks = 100
 )
 
-// watch reports why a run has stopped recording events, or returns "" when done closes.
-func watch(done <-chan struct{}) string {
+// watch reports why a run has stopped recording events, or returns nil when done closes.
+func watch(done <-chan struct{}) error {
 	ticker := time.NewTicker(watchTick)
 	defer ticker.Stop()
 	last, still := heartbeat.Load(), 0
 	for {
 		select {
 		case <-done:
-			return ""
+			return nil
 		case <-ticker.C:
 		}
 		if beat := heartbeat.Load(); beat != last {
 			last, still = beat, 0
 		} else if still++; still%4 == 0 {
-			if reason := diagnose(dumpGoroutines(), still >= spinTicks); reason != "" {
-				return reason
+			if err := diagnose(dumpGoroutines(), still >= spinTicks); err != nil {
+				return err
 			}
 		}
 	}
@@ -117,7 +138,7 @@ func watch(done <-chan struct{}) string {
 
 // diagnose names a frozen bubble at once when all of its goroutines are blocked,
 // and otherwise only when patience has run out.
-func diagnose(all []goroutine, outOfPatience bool) string {
+func diagnose(all []goroutine, outOfPatience bool) error {
 	var busy, locked, outside *goroutine
 	for i := range all {
 		switch g := &all[i]; {
@@ -134,20 +155,23 @@ func diagnose(all []goroutine, outOfPatience bool) string {
 	}
 	switch {
 	case busy == nil && outside == nil && locked != nil:
-		return "the lock waits for a sync.Mutex" + locked.at() + " that is held across a Redis call or a sleep, " +
-			"which stops simulated time: use a channel as the mutex, or --engine live"
+		return &UnfitError{Mutex: true, Reason: "the lock waits for a sync.Mutex" + locked.at() + " that is held across a Redis call or a sleep, which stops simulated time"}
 	case !outOfPatience:
-		return ""
-	case busy != nil:
-		return fmt.Sprintf("the lock spins%s: it ran for %s without a Redis call", busy.at(), words.Duration(spinTicks*watchTick))
-	case outside != nil:
-		return "the lock waits" + outside.at() + " for something outside the simulation, such as a global channel or a real socket: " +
-			"make it in NewLocker, or use --engine live"
+		return nil
+	case busy != nil && busy.place != "":
+		return &UnfitError{Reason: fmt.Sprintf("the lock spins%s: it ran for %s without a Redis call", busy.at(), words.Duration(spinTicks*watchTick))}
+	case busy == nil && outside != nil:
+		return &UnfitError{Reason: "the lock waits" + outside.at() + " for something that was not made in NewLocker, such as a global channel or a real socket"}
 	}
-	return "the lock spins: simulated time passed but no request moved"
+	return errors.New("the run made no request and no Redis call for " + words.Duration(spinTicks*watchTick))
 }
 
-// describeDeath explains the end of a worker process from its standard error.
+// crossedRuns reports whether a process died because a timer or a channel of one
+// run was used in another. Libraries keep both in a sync.Pool.
+func crossedRuns(stderr string) bool { return strings.Contains(stderr, "from outside bubble") }
+
+// describeDeath explains the end of a simulator's process from its standard error.
+// It blames the lock only for a panic in the lock's own code or in its client's.
 func describeDeath(stderr string, exit error) string {
 	start := max(strings.LastIndex("\n"+stderr, "\npanic: "), strings.LastIndex("\n"+stderr, "\nfatal error: "))
 	if start < 0 {
@@ -155,9 +179,13 @@ func describeDeath(stderr string, exit error) string {
 		return strings.TrimSuffix(fmt.Sprintf("the simulator's process ended (%v): %s", exit, words.Clip(lines[len(lines)-1], 200)), ": ")
 	}
 	message, _, _ := strings.Cut(stderr[start:], "\n")
-	var where string
-	if all := parseGoroutines(stderr[start:]); len(all) > 0 {
-		where = all[0].at()
+	message = words.Clip(message, 200)
+	switch all := parseGoroutines(stderr[start:]); {
+	case strings.Contains(message, "out of memory") || strings.Contains(message, "cannot allocate"):
+		return "the simulator ran out of memory: lower stock, keys or requests"
+	case len(all) == 0 || all[0].inHarness:
+		return "lockbench itself crashed with " + message
+	default:
+		return "the lock crashed" + all[0].at() + " with " + message
 	}
-	return "the lock crashed" + where + " with " + words.Clip(message, 200)
 }

@@ -1,217 +1,143 @@
 package sim
 
 import (
+	"context"
+	"errors"
+	"net"
 	"slices"
 	"time"
 
-	"github.com/tidwall/redcon"
-
-	"github.com/lockbench/lockbench/history"
-	"github.com/lockbench/lockbench/internal/run/fault"
-	"github.com/lockbench/lockbench/internal/run/sim/simredis"
+	"github.com/lockbench/lockbench/internal/run/wire"
 	"github.com/lockbench/lockbench/workload"
 )
 
-// flight is one round trip: a command, or a pipeline of them.
-type flight struct {
-	conn     *conn
-	commands [][]string
-	session  *simredis.Session
-	// point has no step for traffic that belongs to no call, such as a subscription.
-	point  fault.Point
-	worker string
-	// replyDue is when the reply will arrive if no fault strikes it.
-	replyDue time.Duration
-	// first saves an allocation for a single command.
-	first [1][]string
+// address is where a simulated node is. A client that dials it for real fails at
+// once and sends no packet: the port does not exist, and TCP cannot connect to the
+// host, which is a multicast address kept for documentation. A host name would start
+// the resolver.
+func address(node workload.NodeID) *net.TCPAddr {
+	return &net.TCPAddr{IP: net.IPv4(233, 252, 0, 1), Port: 70_000 + int(node)}
 }
 
-// attend takes up what the client has done since the scheduler's last step.
-func (c *conn) attend() {
-	c.stirred = false
-	if len(c.unsent) > 0 {
-		f := &flight{conn: c}
-		f.commands = c.takeCommands(f.first[:0])
-		if c.call != nil {
-			if f.point = c.call.Point(workload.Send); c.call.Request != nil {
-				f.worker = c.call.Request.Worker.Name
-			}
-		}
-		if len(f.commands) > 0 && c.server.running(c.server.world.now) {
-			f.send()
-		} else if len(f.commands) > 0 {
-			c.afterPause(f.send)
-		}
+// dial is the server's strategies.Config.Dial.
+func (s *server) dial(_ context.Context, _, addr string) (net.Conn, error) {
+	w := s.world
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	node := workload.NodeID(slices.Index(w.addrs, addr))
+	if w.over {
+		return nil, w.refuse()
+	} else if node < 0 {
+		return nil, errors.New("the simulator has no node at " + addr + ": dial one of Config.Addrs")
 	}
-	if c.closed {
-		delete(c.server.conns, c)
-		c.endSession()
-	}
-	c.watchDeadline()
+	s.dialled[node]++
+	w.lockDialled = w.lockDialled || node != workload.StoreNode
+	c := &conn{server: s, node: node, number: s.dialled[node], wake: make(chan struct{}, 1)}
+	c.link, c.session = s.link.Open(node, c), w.nodes[node].Open(c.push)
+	s.conns[c] = struct{}{}
+	return c, nil
 }
 
-// takeCommands parses the whole commands in unsent, and leaves the rest.
-func (c *conn) takeCommands(commands [][]string) [][]string {
-	w, rest := c.server.world, c.unsent
-	for len(rest) > 0 {
-		complete, args, _, after, err := redcon.ReadNextCommand(rest, w.args[:0])
-		if err != nil || !complete {
-			break
-		}
-		// The arguments share one allocation.
-		text, command := string(rest[:len(rest)-len(after)]), make([]string, len(args))
-		for i, arg := range args {
-			start := cap(rest) - cap(arg)
-			command[i] = text[start : start+len(arg)]
-		}
-		commands, w.args, rest = append(commands, command), args, after
-	}
-	c.unsent = c.unsent[:copy(c.unsent, rest)]
-	return commands
+// transit draws the time that traffic takes one way: half the scenario's
+// latency, give or take a half of that.
+func (w *world) transit() time.Duration {
+	quarter := int64(w.setup.Scenario.Latency) / 4
+	return time.Duration(quarter + w.random.Int64N(2*quarter))
 }
 
-// afterPause does what the client began during a pause once the pause is over.
-// A frozen process would not have begun it until then, so its deadline moves too.
-func (c *conn) afterPause(do func()) {
+// Arrival implements wire.Transport.
+func (c *conn) Arrival(way wire.Direction) time.Duration {
 	w := c.server.world
-	deadline, began := c.deadline, w.now
-	c.deadline = 0
-	w.schedule(w.now, c.server, func() {
-		if deadline != 0 {
-			c.deadline = deadline + w.now - began
-		}
-		do()
-		c.watchDeadline()
-	})
-}
-
-func (f *flight) reach(phase workload.Phase) fault.Effect {
-	w := f.conn.server.world
-	if !w.watchesWire || f.point.Step == "" {
-		return fault.Effect{}
+	if way == wire.ToClient && w.executing == c && w.lazyUntil > 0 {
+		return w.lazyUntil
 	}
-	f.point.Phase = phase
-	return w.director.Plan.Reach(f.point)
+	return max(w.now+w.transit(), w.lazyUntil)
 }
 
-func (f *flight) send() {
-	if effect := f.reach(workload.Send); f.conn.server.running(f.conn.server.world.now) {
-		f.leave(effect)
-	} else {
-		f.conn.afterPause(func() { f.leave(effect) })
+// At implements wire.Transport. A command that reaches a node wakes nobody before
+// its reply is back, unless a fault strikes it there. So its step can be lazy.
+func (c *conn) At(way wire.Direction, t time.Duration, do func()) {
+	switch w := c.server.world; {
+	case way == wire.ToClient:
+		// Workers that share a connection get their replies at instants of their own, as after a pause.
+		c.lastArrival = max(t, c.lastArrival+1)
+		w.scheduleRandom(c.lastArrival, do)
+	case w.watchesWire:
+		w.scheduleRandom(t, do)
+	default:
+		w.scheduleLazy(t, t+w.transit(), do)
 	}
 }
 
-func (f *flight) leave(effect fault.Effect) {
-	c, w := f.conn, f.conn.server.world
-	w.record(history.Event{
-		Type: history.Invoke, Op: history.Command, Worker: f.worker, Key: f.point.Item,
-		Detail: w.detail(f.commands[0][0], c.tap.Node, f.point.Step),
-	})
-	// go-redis would have noticed that an idle connection had closed, and redialled.
-	if c.session == nil || c.session.Ended() && !c.severed {
-		c.session = w.nodes[c.tap.Node].Open(c.push)
-	}
-	f.session = c.session
-	at, ok := c.cross(effect, w.now+w.transit(), &c.lastToNode)
-	if !ok {
+// ToNode implements wire.Transport.
+func (c *conn) ToNode(command *wire.Command) {
+	if c.session.Ended() {
 		return
 	}
-	f.replyDue = at + w.transit()
-	w.serial++
-	if execute := (step{at: at, serial: w.serial, do: f.execute, random: true}); w.watchesWire {
-		w.agenda.push(execute) // A fault there may have to wake someone at once.
+	w := c.server.world
+	w.executing = c
+	heartbeat.Add(1)
+	replies := c.session.Do(nil, command.Args)
+	w.collect(c.node, command)
+	// The link may strike the node, so it hears of pushes only now that the command is over.
+	pushes := w.pushes
+	w.pushes = nil
+	for _, p := range pushes {
+		p.to.receive(p.values)
+	}
+	c.receive(replies)
+	w.executing = nil
+}
+
+// push is what a node has sent that no command has just asked for.
+type push struct {
+	to     *conn
+	values []byte
+}
+
+func (c *conn) push(values []byte) {
+	if w := c.server.world; w.executing != nil {
+		w.pushes = append(w.pushes, push{c, values})
 	} else {
-		w.lazy.push(execute)
-	}
-	w.agenda.push(step{at: f.replyDue, serial: w.serial, owner: c.server, do: c.deliver, random: true})
-}
-
-// cross returns when traffic that enters the link now will arrive, if it does.
-// due is when it would with no fault.
-func (c *conn) cross(effect fault.Effect, due time.Duration, last *time.Duration) (time.Duration, bool) {
-	if c.severed {
-		return 0, false
-	}
-	switch effect = effect.Add(c.server.world.director.Plan.Link(c.server.id, c.tap.Node)); effect.Lost {
-	case workload.Refusing:
-		c.sendReset()
-	case workload.Silent:
-		c.severed = true
-	}
-	*last = max(*last, due+effect.Delay)
-	return *last, !c.severed
-}
-
-func (f *flight) execute() {
-	c, w := f.conn, f.conn.server.world
-	if f.session.Ended() {
-		return
-	}
-	var reply []byte
-	w.replyDue = f.replyDue
-	for _, command := range f.commands {
-		reply = f.session.Do(reply, command)
-	}
-	won := w.collect(c.tap.Node, f.worker)
-	effect := f.reach(workload.Executed)
-	if won {
-		effect = effect.Add(f.reach(workload.Won))
-	}
-	if len(reply) > 0 {
-		c.toClient(reply, effect, f.replyDue)
+		c.receive(values)
 	}
 }
 
-// packet is a reply on its way to the client.
-type packet struct {
-	at    time.Duration
-	bytes []byte
-}
-
-// toClient sends a reply for whose due time a delivery is already on the agenda.
-func (c *conn) toClient(reply []byte, effect fault.Effect, due time.Duration) {
-	if at, ok := c.cross(effect, due, &c.lastToClient); ok {
-		if c.incoming = append(c.incoming, packet{at, reply}); at != due {
-			c.server.world.schedule(at, c.server, c.deliver)
+func (c *conn) receive(values []byte) {
+	for len(values) > 0 {
+		size, value, err := wire.SplitValues(values, true)
+		if size == 0 {
+			panic(errors.Join(errors.New("the simulator's Redis sent a broken value"), err))
 		}
+		c.link.Receive(value)
+		values = values[size:]
 	}
 }
 
-// push sends what no command has just asked for. It arrives no sooner than the
-// reply to the command that caused it, by when even a lazy command has run.
-func (c *conn) push(reply []byte) {
+// ToClient implements wire.Transport.
+func (c *conn) ToClient(value []byte, worker int) {
 	w := c.server.world
-	due := max(w.now+w.transit(), w.replyDue)
-	w.schedule(due, c.server, c.deliver)
-	c.toClient(reply, fault.Effect{}, due)
-}
-
-// deliverArrived hands the client the replies that have reached its server.
-func (c *conn) deliverArrived() {
-	for c.replyWaiting() {
-		c.unread = append(c.unread, c.incoming[0].bytes...)
-		c.incoming = slices.Delete(c.incoming, 0, 1)
-		c.rouse()
+	if c.writing { // The reply to a handshake.
+		c.unread = append(c.unread, value...)
+		notify(c.wake)
+	} else if len(c.backlog) == 0 && c.server.link.Running(w.now) {
+		c.handOver(value, worker)
+	} else {
+		c.backlog = append(c.backlog, value)
+		w.schedule(w.now, c.server, func() {
+			c.handOver(c.backlog[0], worker)
+			c.backlog = c.backlog[1:]
+		})
 	}
 }
 
-func (c *conn) replyWaiting() bool {
-	return len(c.incoming) > 0 && c.incoming[0].at <= c.server.world.now
+func (c *conn) handOver(value []byte, worker int) {
+	c.unread, c.reset = append(c.unread, value...), value == nil
+	c.rouse(worker)
 }
 
-func (c *conn) sendReset() {
-	w := c.server.world
-	c.severed = true
-	w.schedule(max(c.lastToClient, w.now+w.transit()), c.server, func() {
-		c.reset = true
-		c.rouse()
-	})
-}
+// CloseClient implements wire.Transport.
+func (c *conn) CloseClient() { c.ToClient(nil, 0) }
 
-// endSession ends the session, once any command that is still on its way has run.
-func (c *conn) endSession() {
-	if w := c.server.world; c.session != nil {
-		w.schedule(max(w.now, c.lastToNode), nil, c.session.Close)
-	}
-}
+// CloseNode implements wire.Transport.
+func (c *conn) CloseNode() { c.session.Close() }

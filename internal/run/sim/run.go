@@ -1,4 +1,4 @@
-// Package sim is the simulated engine: unmodified strategies and go-redis
+// Package sim is the simulated engine: unmodified strategies and Redis
 // clients, on an in-memory network, in the virtual time of a synctest bubble.
 package sim
 
@@ -6,13 +6,10 @@ import (
 	"context"
 	cryptorand "crypto/rand"
 	"encoding/binary"
-	"errors"
 	globalrand "math/rand"
 	"math/rand/v2"
 	"os"
-	"runtime"
 	"slices"
-	"strconv"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -21,8 +18,9 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/run"
 	"github.com/lockbench/lockbench/internal/run/director"
-	"github.com/lockbench/lockbench/internal/run/fault"
+	"github.com/lockbench/lockbench/internal/run/plan"
 	"github.com/lockbench/lockbench/internal/run/sim/simredis"
 	"github.com/lockbench/lockbench/workload"
 )
@@ -31,7 +29,7 @@ import (
 type Recording struct {
 	History *history.History
 	// Placements are the points at which a further fault could strike, if traced.
-	Placements []fault.Placement
+	Placements []plan.Placement
 	// Leak says where the strategy left goroutines running, if it did.
 	Leak string
 }
@@ -41,9 +39,12 @@ type Recording struct {
 type Simulator struct {
 	t      *testing.T
 	nodes  []*simredis.Node
+	addrs  []string
 	tokens tokenSource
 	events int
 	leaks  map[string]string
+	// frozen says that a run never ended, after which the process cannot make another.
+	frozen, emptyPools bool
 }
 
 // NewSimulator needs a test, because only a test can start a bubble.
@@ -76,12 +77,15 @@ func (s *Simulator) seed(seed int64) {
 	globalrand.Seed(seed) //nolint:staticcheck // The libraries under test use the global source.
 }
 
-// Run makes one run. The same setup gives the same history. An error says why
-// the run froze, after which the process cannot make another.
-func (s *Simulator) Run(setup *workload.Setup, trace bool) (Recording, error) {
+// Run makes one run. The same setup gives the same history. The error is an
+// *UnfitError, or says why the run froze.
+func (s *Simulator) Run(setup *run.Setup, trace bool) (Recording, error) {
+	if s.emptyPools {
+		emptyPools()
+	}
 	s.seed(setup.Seed)
 	w := &world{
-		setup: setup, servers: map[workload.ServerID]*server{}, details: map[detailKey]*history.Detail{},
+		setup: setup, servers: map[workload.ServerID]*server{},
 		random: rand.New(rand.NewPCG(uint64(setup.Seed), 0x1a7e)),
 	}
 	s.prepareNodes(w)
@@ -99,8 +103,11 @@ func (s *Simulator) Run(setup *workload.Setup, trace bool) (Recording, error) {
 		}()
 		synctest.Test(s.t, func(*testing.T) { w.play(trace, s.events, &recording) })
 	}()
-	if reason := watch(done); reason != "" {
-		return Recording{}, errors.New(reason)
+	if err := watch(done); err != nil {
+		s.frozen = true
+		return Recording{}, err
+	} else if w.unfit != "" {
+		return Recording{}, &UnfitError{Reason: w.unfit}
 	}
 	s.events = len(recording.History.Events)
 	return recording, nil
@@ -115,23 +122,17 @@ func (s *Simulator) leak(strategy string) string {
 }
 
 func (s *Simulator) prepareNodes(w *world) {
-	scenario := w.setup.Scenario
-	count := 1 + scenario.LockNodes(w.setup.Strategy)
+	count := 1 + w.setup.LockNodes()
 	for len(s.nodes) < count {
+		s.addrs = append(s.addrs, address(workload.NodeID(len(s.nodes))).String())
 		s.nodes = append(s.nodes, simredis.NewNode(w))
 	}
-	w.nodes = s.nodes[:count]
-	replicate := slices.ContainsFunc(scenario.Faults, func(f workload.Fault) bool { return f.Do == workload.Failover })
+	w.nodes, w.addrs = s.nodes[:count], s.addrs[:count]
+	replicate := slices.ContainsFunc(w.setup.Scenario.Faults, func(f workload.Fault) bool { return f.Lag != "" })
 	for id, node := range w.nodes {
 		node.Reset(w)
 		node.Replicate = replicate && workload.NodeID(id) != workload.StoreNode
 	}
-	store := w.nodes[workload.StoreNode]
-	for _, item := range w.setup.Items {
-		store.Set(workload.StockKey(item), strconv.Itoa(int(scenario.Stock)))
-	}
-	store.Changes = nil
-	w.maxEvents = w.setup.MaxEvents()
 }
 
 func (w *world) play(trace bool, expectedEvents int, into *Recording) {
@@ -146,6 +147,10 @@ func (w *world) play(trace bool, expectedEvents int, into *Recording) {
 	w.watchesWire = w.director.Plan.WatchesWire()
 
 	w.mu.Lock()
+	if err := w.director.Seed(ctx); err != nil {
+		w.director.Abort(err.Error())
+	}
+	w.nodes[workload.StoreNode].Changes = nil
 	w.director.Begin()
 	w.loop()
 	into.History, into.Placements = w.director.History, w.director.Plan.Placements()
@@ -153,14 +158,20 @@ func (w *world) play(trace bool, expectedEvents int, into *Recording) {
 	w.release()
 	w.mu.Unlock()
 
-	w.closeClients()
+	// The clients close once the workers have stopped using them.
+	synctest.Wait()
+	for _, s := range w.processes {
+		for _, closer := range s.closers {
+			go closer()
+		}
+	}
 	// A goroutine that ends at its next tick is not a leak.
 	time.Sleep(time.Duration(w.setup.Scenario.Bound))
 }
 
 // release lets every goroutine that the run holds go, with its I/O failing.
 func (w *world) release() {
-	for _, s := range w.lives {
+	for _, s := range w.processes {
 		for waiter := range s.blocked {
 			notify(waiter.wake)
 		}
@@ -168,24 +179,5 @@ func (w *world) release() {
 			c.closed = true
 			notify(c.wake)
 		}
-	}
-}
-
-func (w *world) closeClients() {
-	synctest.Wait()
-	contended := false
-	for _, s := range w.lives {
-		for _, client := range s.clients {
-			stats := client.PoolStats()
-			contended = contended || stats.WaitCount+stats.Timeouts > 0
-			_ = client.Close()
-		}
-	}
-	synctest.Wait()
-	if contended {
-		// go-redis keeps the timers of a contended pool in a sync.Pool, and their
-		// use in another bubble is fatal. Two collections empty it.
-		runtime.GC()
-		runtime.GC()
 	}
 }

@@ -6,17 +6,15 @@ import (
 	"sync"
 	"testing/synctest"
 	"time"
-
-	"github.com/lockbench/lockbench/workload"
 )
 
-// scheduler makes a bubble deterministic.
+// scheduler makes a synctest bubble deterministic.
 //
 // Goroutines that wake at the same virtual instant run in any order, or at once.
 // So the scheduler wakes one at a time and waits until all are blocked again.
 // That one has the turn. A goroutine that woke by itself, from a timer or a
-// channel, must queue for its turn before it does anything that others could
-// observe, and the queue is sorted.
+// channel, must queue for its turn before it records anything. The queue is sorted,
+// and so are the connections that have been written to.
 type scheduler struct {
 	// mu guards the whole simulation. Nothing sleeps while holding it.
 	mu    sync.Mutex
@@ -24,12 +22,14 @@ type scheduler struct {
 	// now is the instant of the latest step. It is the present for whoever has the turn.
 	now    time.Duration
 	agenda agenda
-	// lazy holds steps that wake nobody. Time need not stop for them: each is
-	// taken, at its own time, before whatever happens next.
-	lazy   agenda
-	serial uint64
-	turn   actor
-	over   bool
+	// lazy holds steps that wake nobody, so that time need not stop for them. Each is
+	// taken, at its own time, before whatever happens next. lazyUntil is set during
+	// such a step: the scheduler may have slept until then.
+	lazy      agenda
+	lazyUntil time.Duration
+	serial    uint64
+	turn      actor
+	over      bool
 
 	// kick ends the scheduler's sleep when queued or stirred has grown.
 	kick     chan struct{}
@@ -39,16 +39,15 @@ type scheduler struct {
 	spare    []*waiter
 }
 
-// actor is a worker with the goroutines that it started. Its worker is nil for
-// the rest of a server's goroutines.
+// actor is a worker of a server, by its number. Zero stands for the server's other goroutines.
 type actor struct {
 	server *server
-	worker *workload.Worker
+	worker int
 }
 
+// waiter is a goroutine that waits for its turn.
 type waiter struct {
 	actor
-	node workload.NodeID
 	wake chan struct{}
 	// resume gives it the turn.
 	resume func()
@@ -65,6 +64,18 @@ func (s *scheduler) After(d time.Duration, do func()) { s.schedule(s.now+d, nil,
 func (s *scheduler) schedule(at time.Duration, owner *server, do func()) {
 	s.serial++
 	s.agenda.push(step{at: at, serial: s.serial, owner: owner, do: do})
+}
+
+// scheduleRandom adds a step whose time was drawn to the nanosecond.
+func (s *scheduler) scheduleRandom(at time.Duration, do func()) {
+	s.serial++
+	s.agenda.push(step{at: at, serial: s.serial, do: do, random: true})
+}
+
+// scheduleLazy adds a step that has no effect on any goroutine before until.
+func (s *scheduler) scheduleLazy(at, until time.Duration, do func()) {
+	s.scheduleRandom(until, nil)
+	s.lazy.push(step{at: at, serial: s.serial, do: do, until: until})
 }
 
 // loop takes steps until the run is over. It is called with mu held.
@@ -86,10 +97,23 @@ func (s *scheduler) loop() {
 				continue
 			}
 		}
-		if next := s.agenda.pop(); next.owner == nil || next.owner.running(s.now) {
+		s.takeStep()
+	}
+}
+
+// takeStep takes the first step that is due, passing over those that only mark a time to wake.
+func (s *scheduler) takeStep() {
+	for s.agenda[0].at <= s.now {
+		switch next := s.agenda.pop(); {
+		case next.do == nil || next.owner != nil && next.owner.link.Dead:
+		case next.owner != nil && !next.owner.link.Running(s.now):
+			// Workers that resumed at one instant would go on to set timers for one
+			// instant, and the runtime fires such timers in a random order.
+			next.owner.postponed++
+			s.schedule(next.owner.link.Resumes+next.owner.postponed, next.owner, next.do)
+		default:
 			next.do()
-		} else if !next.owner.dead {
-			s.schedule(next.owner.pausedUntil, next.owner, next.do)
+			return
 		}
 	}
 }
@@ -107,10 +131,10 @@ func (s *scheduler) sleep(timer *time.Timer, d time.Duration) {
 	now := time.Since(s.start)
 	for len(s.lazy) > 0 && s.lazy[0].at <= now {
 		next := s.lazy.pop()
-		s.now = next.at
+		s.now, s.lazyUntil = next.at, next.until
 		next.do()
 	}
-	s.now = now
+	s.now, s.lazyUntil = now, 0
 }
 
 func (s *scheduler) nudge() {
@@ -132,15 +156,15 @@ func (s *scheduler) admit() {
 		return
 	}
 	slices.SortStableFunc(s.queued, func(a, b *waiter) int {
-		return cmp.Or(cmp.Compare(a.server.id, b.server.id), a.number()-b.number(), cmp.Compare(a.node, b.node))
+		return cmp.Or(cmp.Compare(a.server.link.ID, b.server.link.ID), a.worker-b.worker)
 	})
-	for _, w := range s.queued {
-		s.schedule(s.now, w.server, w.resume)
+	for i, w := range s.queued {
+		s.schedule(s.now+time.Duration(i), w.server, w.resume) // Each has an instant of its own, as after a pause.
 	}
 	s.queued = s.queued[:0]
 
 	slices.SortFunc(s.stirred, func(a, b *conn) int {
-		return cmp.Or(cmp.Compare(a.server.id, b.server.id), a.actor().number()-b.actor().number(), cmp.Compare(a.tap.Node, b.tap.Node), a.number-b.number)
+		return cmp.Or(cmp.Compare(a.server.link.ID, b.server.link.ID), a.link.Worker()-b.link.Worker(), cmp.Compare(a.node, b.node), a.number-b.number)
 	})
 	for _, c := range s.stirred {
 		c.attend()
@@ -148,20 +172,13 @@ func (s *scheduler) admit() {
 	s.stirred = s.stirred[:0]
 }
 
-func (a actor) number() int {
-	if a.worker == nil {
-		return 0
-	}
-	return a.worker.ID.Number
-}
-
 // awaitTurn returns when it is the actor's turn and its server is running, or
 // reports false when the run is over. It is called with mu held.
-func (s *scheduler) awaitTurn(a actor, node workload.NodeID) bool {
-	if s.turn == a && a.server.running(s.now) || s.over {
+func (s *scheduler) awaitTurn(a actor) bool {
+	if s.turn == a && a.server.link.Running(s.now) || s.over {
 		return !s.over
 	}
-	w := s.newWaiter(a, node)
+	w := s.newWaiter(a)
 	s.queued = append(s.queued, w)
 	s.nudge()
 	a.server.blocked[w] = struct{}{}
@@ -173,7 +190,7 @@ func (s *scheduler) awaitTurn(a actor, node workload.NodeID) bool {
 	return !s.over
 }
 
-func (s *scheduler) newWaiter(a actor, node workload.NodeID) *waiter {
+func (s *scheduler) newWaiter(a actor) *waiter {
 	var w *waiter
 	if last := len(s.spare) - 1; last >= 0 {
 		w, s.spare = s.spare[last], s.spare[:last]
@@ -184,6 +201,6 @@ func (s *scheduler) newWaiter(a actor, node workload.NodeID) *waiter {
 			notify(w.wake)
 		}
 	}
-	w.actor, w.node = a, node
+	w.actor = a
 	return w
 }

@@ -12,9 +12,11 @@ import (
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
-	"github.com/redis/go-redis/v9"
 
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/run"
+	"github.com/lockbench/lockbench/internal/run/app"
+	"github.com/lockbench/lockbench/internal/run/plan"
 	"github.com/lockbench/lockbench/internal/run/wire"
 	"github.com/lockbench/lockbench/strategies"
 	"github.com/lockbench/lockbench/workload"
@@ -34,7 +36,7 @@ func withSimulator(b *testing.B, body func(*testing.T, *Simulator)) {
 	}
 }
 
-func newSetup(b *testing.B, strategy, scenario string, settings ...workload.Setting) *workload.Setup {
+func newSetup(b *testing.B, strategy, scenario string, settings ...workload.Setting) *run.Setup {
 	s, err := workload.Load(scenario, settings...)
 	if err != nil {
 		b.Fatal(err)
@@ -43,7 +45,7 @@ func newSetup(b *testing.B, strategy, scenario string, settings ...workload.Sett
 	if err != nil {
 		b.Fatal(err)
 	}
-	return &workload.Setup{Scenario: &s, Strategy: found, Items: s.Items()}
+	return &run.Setup{Scenario: &s, Strategy: found, Items: s.Items()}
 }
 
 // meter adds up the commands and the time of one side of a comparison.
@@ -54,7 +56,7 @@ type meter struct {
 
 func (m *meter) rate() float64 { return float64(m.commands) / m.elapsed.Seconds() }
 
-func (m *meter) simulate(t *testing.T, s *Simulator, setup *workload.Setup) {
+func (m *meter) simulate(t *testing.T, s *Simulator, setup *run.Setup) {
 	setup.Seed++
 	start := time.Now()
 	recording, err := s.Run(setup, false)
@@ -134,49 +136,35 @@ func BenchmarkScale(b *testing.B) {
 
 type bareHost struct{ start time.Time }
 
-func (h bareHost) Now() time.Duration                                         { return time.Since(h.start) }
-func (bareHost) Record(*workload.Worker, history.Event)                       {}
-func (bareHost) Reach(*workload.Request, workload.Step) time.Duration         { return 0 }
-func (bareHost) Sleep(_ context.Context, _ *workload.Worker, d time.Duration) { time.Sleep(d) }
+func (h bareHost) Now() time.Duration                                    { return time.Since(h.start) }
+func (bareHost) Record(*app.Worker, history.Event)                       {}
+func (bareHost) Reach(plan.Point) time.Duration                          { return 0 }
+func (bareHost) Sleep(_ context.Context, _ *app.Worker, d time.Duration) { time.Sleep(d) }
+func (bareHost) OnClose(func())                                          {}
 
-type commandCounter struct{ atomic.Int64 }
-
-func (*commandCounter) DialHook(next redis.DialHook) redis.DialHook { return next }
-func (*commandCounter) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return next
-}
-
-func (c *commandCounter) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error {
-		if cmd.Args()[0] != "hello" {
-			c.Add(1)
-		}
-		return next(ctx, cmd)
-	}
-}
-
-func runOnMiniredis(setup *workload.Setup) (commands int) {
+func runOnMiniredis(setup *run.Setup) (commands int) {
 	nodes := make([]*miniredis.Miniredis, 1+setup.Strategy.Nodes)
 	for i := range nodes {
 		nodes[i] = miniredis.NewMiniRedis()
 		nodes[i].ClockTTL(true)
 		defer nodes[i].Close()
 	}
-	_ = nodes[workload.StoreNode].Set(workload.StockKey(setup.Items[0]), "100")
+	_ = nodes[workload.StoreNode].Set(setup.StockKey(setup.Items[0]), "100")
 	var (
-		counter commandCounter
+		counter atomic.Int64
 		workers sync.WaitGroup
 	)
 	for id := range workload.ServerID(setup.Scenario.Servers) {
-		clients := make([]*redis.Client, len(nodes))
+		endpoints := make([]wire.Endpoint, len(nodes))
 		for i, node := range nodes {
-			clients[i] = redis.NewClient(wire.Options(redis.Options{
-				Addr: "127.0.0.1:6379", Dialer: func(context.Context, string, string) (net.Conn, error) { return node.Dial() },
-			}, setup.Scenario))
-			clients[i].AddHook(&counter)
-			defer clients[i].Close()
+			endpoints[i] = wire.Endpoint{
+				Addr: address(workload.NodeID(i)).String(), Hint: func(*wire.Hint) { counter.Add(1) },
+				Dial: func(context.Context, string, string) (net.Conn, error) { return node.Dial() },
+			}
 		}
-		for _, worker := range workload.NewServer(setup, id+1, bareHost{time.Now()}, clients).Workers {
+		server := app.NewServer(setup, id+1, bareHost{time.Now()}, endpoints)
+		defer server.Close()
+		for _, worker := range server.Workers {
 			workers.Go(func() { worker.Run(context.Background(), 0) })
 		}
 	}

@@ -1,38 +1,93 @@
 package wire
 
 import (
-	"bytes"
-	"runtime"
-	"sync"
+	"slices"
+	"time"
 
+	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/workload"
 )
 
-// Callers ties goroutines to the workers of one server. It is the slow way to
-// find a command's request, for locks whose API takes no context.
-type Callers struct{ workers sync.Map }
+// caller is what the link knows of a worker, from the events that the worker records.
+type caller struct {
+	id      workload.WorkerID
+	name    string
+	server  *Server
+	request int
+	item    string
+	// lockStep and storeStep are the steps of the commands that it would send now.
+	// Each is empty while it has no reason to send any.
+	lockStep, storeStep workload.Step
+	// nodes is indexed by workload.NodeID, and covers the current step.
+	nodes []usage
 
-// Adopt notes that the calling goroutine runs w.
-func (c *Callers) Adopt(w *workload.Worker) { c.workers.Store(currentGoroutine(), w) }
-
-func currentGoroutine() string {
-	var stack [32]byte
-	return idAfter(stack[:runtime.Stack(stack[:], false)], "goroutine ")
+	// active is when it entered its step, or last got a reply.
+	active time.Duration
+	// token is the value with which it last tried for the lock. sure says that the
+	// last command put down to it was certainly its own.
+	token string
+	sure  bool
 }
 
-// current returns the request of the worker that this goroutine runs or was started by.
-func (c *Callers) current() *workload.Request {
-	stack := make([]byte, 16<<10)
-	stack = stack[:runtime.Stack(stack, false)]
-	for _, id := range []string{idAfter(stack, "goroutine "), idAfter(stack, " in goroutine ")} {
-		if w, ok := c.workers.Load(id); ok {
-			return w.(*workload.Worker).Current()
-		}
+// usage counts a caller's commands to one node.
+type usage struct{ sent, unanswered int }
+
+func (c *caller) stepOn(node workload.NodeID) workload.Step {
+	if node == workload.StoreNode {
+		return c.storeStep
 	}
-	return nil
+	return c.lockStep
 }
 
-func idAfter(stack []byte, marker string) string {
-	_, rest, _ := bytes.Cut(stack, []byte(marker))
-	return string(rest[:len(rest)-len(bytes.TrimLeft(rest, "0123456789"))])
+// Follow tells the link what a worker has done. It must see all of the workers' events.
+func (l *Link) Follow(e *history.Event) {
+	if e.Op != history.Deduct && e.Op != history.Acquire && e.Op != history.Release && e.Op != history.Read {
+		return
+	}
+	c := l.callers[e.Worker]
+	switch invoke := e.Type == history.Invoke; {
+	case e.Op == history.Deduct && invoke:
+		c.begin(e.Key)
+		c.enterStore(workload.Read)
+	case e.Op == history.Deduct:
+		c.enterStore("")
+		// A hint for a resend that never came must not claim another worker's command.
+		c.server.hints = slices.DeleteFunc(c.server.hints, func(h *Hint) bool { return h.Worker == c.id.Number })
+	case e.Op == history.Read && c.storeStep != workload.Write:
+		c.enterStore(workload.Write)
+	case e.Op == history.Read:
+	case e.Op == history.Acquire && invoke:
+		if c.storeStep == "" { // A probe may take the lock outside any deduction.
+			c.begin(e.Key)
+		}
+		c.enterLock(workload.Acquire, e.T)
+	case e.Op == history.Acquire && e.Type == history.OK:
+		c.server.creditWin(c)
+		c.enterLock(workload.Renew, e.T)
+	case invoke:
+		c.enterLock(workload.Release, e.T)
+	default:
+		c.enterLock("", e.T)
+	}
+}
+
+func (c *caller) begin(item string) {
+	c.request, c.item, c.token, c.server.working = c.request+1, item, "", true
+}
+
+func (c *caller) enterStore(step workload.Step) {
+	c.storeStep, c.nodes[workload.StoreNode] = step, usage{}
+}
+
+func (c *caller) enterLock(step workload.Step, now time.Duration) {
+	c.lockStep, c.active, c.sure = step, now, true
+	clear(c.nodes[workload.StoreNode+1:])
+}
+
+// settle notes that a command has had its reply, or never will.
+func (c *Command) settle(now time.Duration) {
+	if w, node := c.caller, c.point.Node; w != nil && w.request == c.point.Request && w.stepOn(node) == c.point.Step {
+		w.nodes[node].unanswered--
+		w.active = now
+	}
 }

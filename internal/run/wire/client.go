@@ -1,8 +1,8 @@
-// Package wire builds the go-redis clients that strategies get, and ties each
-// command on a pooled connection to the request that sent it.
 package wire
 
 import (
+	"context"
+	"net"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -11,21 +11,85 @@ import (
 	"github.com/lockbench/lockbench/workload"
 )
 
-// Options adds what every run needs to the address and credentials in base.
-// Resends and their back-off keep go-redis's defaults, scaled like the scenario.
-func Options(base redis.Options, scenario *workload.Scenario) *redis.Options {
-	base.Protocol = 2
-	base.DisableIdentity = true
-	base.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	base.ReadTimeout = time.Duration(scenario.Timeout)
-	// The default size depends on the machine. This one is never contended, even
-	// when each worker has a renewal and a stale command under way.
-	base.PoolSize = 4*int(scenario.Workers) + 8
-	base.PipelinePoolSize = -1
-	base.ReadBufferSize, base.WriteBufferSize = 512, 1024
-	if scale := scenario.Scale; scale != 0 {
-		base.MinRetryBackoff = time.Duration(scale * float64(10*time.Millisecond))
-		base.MaxRetryBackoff = time.Duration(scale * float64(time.Second))
+// Dialer connects to a node by its address.
+type Dialer = func(ctx context.Context, network, addr string) (net.Conn, error)
+
+// Endpoint is how an application server reaches one node.
+type Endpoint struct {
+	Node workload.NodeID
+	Addr string
+	// Dial gives a connection that is logged in and has its database selected.
+	Dial Dialer
+	// Username, Password and DB are for a client that is made from another's options.
+	Username, Password string
+	DB                 int
+	// Hint, if set, is told of each command that a client of NewClient is about to send.
+	Hint func(*Hint)
+}
+
+// NewClient returns the go-redis client that lockbench gives to strategies. Resends
+// and their back-off keep go-redis's defaults, scaled like the scenario.
+func NewClient(to Endpoint, scenario *workload.Scenario) *redis.Client {
+	options := &redis.Options{
+		Addr: to.Addr, Dialer: to.Dial, Username: to.Username, Password: to.Password, DB: to.DB, AuthEmptyPassword: true,
+		Protocol: 2, DisableIdentity: true, ReadTimeout: time.Duration(scenario.Timeout),
+		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
+		// The default size depends on the machine. This one is never contended, even
+		// when each worker has a renewal and a stale command under way.
+		PoolSize: 4*int(scenario.Workers) + 8, PipelinePoolSize: -1,
+		ReadBufferSize: 512, WriteBufferSize: 1024,
 	}
-	return &base
+	if scale := scenario.Scale; scale != 0 {
+		options.MinRetryBackoff = time.Duration(scale * float64(10*time.Millisecond))
+		options.MaxRetryBackoff = time.Duration(scale * float64(time.Second))
+	}
+	client := redis.NewClient(options)
+	if to.Hint != nil {
+		client.AddHook(hintHook(to))
+	}
+	return client
+}
+
+type callerKey struct{}
+
+type callerID struct{ worker, request int }
+
+// WithCaller marks a context as that of a worker's request, for the hints.
+func WithCaller(ctx context.Context, worker, request int) context.Context {
+	return context.WithValue(ctx, callerKey{}, callerID{worker, request})
+}
+
+// hintHook is a go-redis hook that makes the link's attribution exact.
+type hintHook Endpoint
+
+func (h hintHook) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (h hintHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		h.announce(ctx, cmd)
+		return next(ctx, cmd)
+	}
+}
+
+func (h hintHook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return func(ctx context.Context, cmds []redis.Cmder) error {
+		if len(cmds) > 0 {
+			h.announce(ctx, cmds[0])
+		}
+		return next(ctx, cmds)
+	}
+}
+
+func (h hintHook) announce(ctx context.Context, cmd redis.Cmder) {
+	const longestArg = 100
+	id, known := ctx.Value(callerKey{}).(callerID)
+	if !known || IsHandshake(cmd.Name()) {
+		return
+	}
+	hint, args := &Hint{Worker: id.worker, Request: id.request, Node: h.Node}, cmd.Args()
+	for i, arg := range args[:min(len(args), len(hint.Args))] {
+		text, _ := arg.(string)
+		hint.Args[i] = text[:min(len(text), longestArg)]
+	}
+	h.Hint(hint)
 }

@@ -1,13 +1,15 @@
 package search
 
 import (
-	"cmp"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 
+	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/internal/run/fault"
-	"github.com/lockbench/lockbench/internal/suite"
+	"github.com/lockbench/lockbench/internal/run/plan"
+	"github.com/lockbench/lockbench/internal/run/refusal"
 	"github.com/lockbench/lockbench/strategies"
 	"github.com/lockbench/lockbench/workload"
 )
@@ -21,58 +23,72 @@ const (
 	beyond      workload.Span = "1.15*ttl"
 	manyLeases  workload.Span = "4.5*ttl"
 	afterResend workload.Span = "timeout + 0.15*ttl"
+	pastBound   workload.Span = "3*ttl + 2*timeout"
 )
 
 var (
-	crash  = workload.Fault{Do: workload.Crash, Restart: brief}
-	cancel = workload.Fault{Do: workload.Cancel}
-	refuse = workload.Fault{Do: workload.Partition, For: oneRenewal, Mode: workload.Refusing}
+	crash   = workload.Fault{Do: "crash", Restart: brief}
+	cancel  = workload.Fault{Do: "cancel"}
+	refuse  = workload.Fault{Do: "partition", For: oneRenewal, Mode: workload.Refusing}
+	restart = workload.Fault{Do: "restart"}
 
-	atStep = []workload.Fault{
-		{Do: workload.SlowWork, For: almost}, {Do: workload.SlowWork, For: manyLeases},
-		{Do: workload.Pause, For: almost}, {Do: workload.Pause, For: beyond},
-		{Do: workload.Partition, For: beyond}, refuse, crash, cancel,
-	}
-	onNodes = []workload.Fault{
-		{Do: workload.Restart}, {Do: workload.Failover, Lag: "0.5*ttl"}, {Do: workload.ClockJump, By: beyond}, {Do: workload.Evict},
-	}
+	// Faults on a server, at a worker's step and at each phase of a command.
 	onServer = map[workload.Phase][]workload.Fault{
-		workload.Send:     {{Do: workload.Pause, For: beyond}},
+		"": {
+			{Do: "slow-work", For: almost}, {Do: "slow-work", For: manyLeases},
+			{Do: "pause", For: almost}, {Do: "pause", For: beyond}, {Do: "pause", For: manyLeases}, crash, cancel,
+		},
+		workload.Send:     {{Do: "pause", For: beyond}},
 		workload.Executed: {crash, cancel},
-		workload.Reply:    {{Do: workload.Pause, For: almost}},
+		workload.Reply:    {{Do: "pause", For: almost}},
 	}
+	// Faults on a command and on the link that it crosses.
 	onWire = map[workload.Phase][]workload.Fault{
 		workload.Send: {
-			{Do: workload.LoseRequest}, {Do: workload.DelayRequest, For: almost}, {Do: workload.DelayRequest, For: afterResend}, refuse,
+			{Do: "lose-request"}, {Do: "delay-request", For: almost}, {Do: "delay-request", For: afterResend}, refuse,
+			// Clients send a command again after LOADING or READONLY, so those must last to be felt.
+			{Do: "error-reply", Error: "BUSY"}, {Do: "error-reply", Error: "OOM"}, {Do: "error-reply", Error: "MISCONF"}, {Do: "error-reply", Error: "NOSCRIPT"},
+			{Do: "error-reply", Error: "LOADING", For: oneRenewal}, {Do: "error-reply", Error: "READONLY", For: oneRenewal},
 		},
 		workload.Executed: {
-			{Do: workload.LoseReply}, {Do: workload.LoseReply, Mode: workload.Refusing},
-			{Do: workload.DelayReply, For: brief}, {Do: workload.DelayReply, For: almost}, refuse,
+			{Do: "lose-reply"}, {Do: "lose-reply", Mode: workload.Refusing},
+			{Do: "delay-reply", For: brief}, {Do: "delay-reply", For: almost}, refuse,
 		},
 	}
+	// Faults on the lock nodes, at a worker's step.
+	onNodes = []workload.Fault{
+		{Do: "partition", For: beyond}, refuse,
+		restart, {Do: "failover", Lag: "0.5*ttl"}, {Do: "clock-jump", By: beyond}, {Do: "evict"},
+	}
+	minorityDown = workload.Fault{Do: "partition", For: pastBound, Mode: workload.Refusing, Server: workload.AllServers, Nodes: workload.Minority}
 )
 
-// repertoire holds the faults that a strategy's kind must survive, by where they strike.
+// repertoire holds the faults to try on a strategy, by where they strike.
 type repertoire struct {
 	atStep          []workload.Fault
 	onLock, onStore map[workload.Phase][]workload.Fault
 }
 
 func newRepertoire(strategy strategies.Strategy) *repertoire {
-	r := &repertoire{atStep: atStep, onLock: map[workload.Phase][]workload.Fault{}, onStore: onServer}
+	r := &repertoire{atStep: onServer[""], onLock: map[workload.Phase][]workload.Fault{}, onStore: onServer}
 	for phase := range onServer {
 		r.onLock[phase] = slices.Concat(onServer[phase], onWire[phase])
 	}
-	if suite.GuardsStore(strategy.Kind) {
-		r.atStep, r.onStore = slices.Concat(atStep, onNodes), r.onLock
+	// A plain SET that lands late corrupts the stock under a perfect lock, so only a
+	// strategy that guards the store must survive faults on the way there.
+	if strategy.Kind == strategies.Fenced || strategy.Kind == strategies.LockFree {
+		r.onStore = r.onLock
 	}
-	if strategy.Nodes == 0 {
-		r.atStep = slices.DeleteFunc(slices.Clone(r.atStep), func(f workload.Fault) bool { return f.Do.Victim() >= workload.OnLink })
+	if strategy.Nodes > 0 {
+		r.atStep = slices.Concat(r.atStep, onNodes)
+	}
+	if strategy.Nodes > 2 {
+		r.atStep = append(r.atStep, minorityDown)
 	}
 	return r
 }
 
-func (r *repertoire) at(place fault.Place) []workload.Fault {
+func (r *repertoire) at(place plan.Place) []workload.Fault {
 	switch {
 	case place.Step.OnStore():
 		return r.onStore[place.Phase]
@@ -82,73 +98,84 @@ func (r *repertoire) at(place fault.Place) []workload.Fault {
 	return r.atStep
 }
 
-// move is one fault at one placement.
+// names lists the faults of the repertoire.
+func (r *repertoire) names() []string {
+	names := map[string]bool{}
+	for _, f := range slices.Concat(r.atStep, r.onLock[workload.Send], r.onLock[workload.Executed]) {
+		names[string(f.Do)] = true
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// move is one fault at one position.
 type move struct {
-	placement *fault.Placement
-	fault     *workload.Fault
+	position *engine.Position
+	fault    *workload.Fault
+	// rank is the fault's index in the repertoire for that position.
+	rank int
 }
 
-// sort is what makes two moves alike: the same fault at the same kind of place.
-type sort struct {
-	fault *workload.Fault
-	step  workload.Step
-	won   bool
+// moveKind is what makes two moves alike: the same fault at the same kind of place.
+type moveKind struct {
+	fault   *workload.Fault
+	step    workload.Step
+	command string
+	won     bool
 }
 
-func (m move) sort() sort { return sort{m.fault, m.placement.Step, m.placement.Won} }
+func (m move) kind() moveKind {
+	if m.position == nil {
+		return moveKind{}
+	}
+	return moveKind{m.fault, m.position.Step, m.position.Name, m.position.Won}
+}
 
-func (r *repertoire) moves(placements []fault.Placement) []move {
-	var moves []move
-	for i := range placements {
-		faults := r.at(placements[i].Place)
-		for j := range faults {
-			moves = append(moves, move{&placements[i], &faults[j]})
+func (r *repertoire) moves(position *engine.Position) (moves []move) {
+	faults := r.at(position.Place)
+	for i := range faults {
+		if code := faults[i].Error; code == "" || slices.Contains(position.Refusals, refusal.Code(code)) {
+			moves = append(moves, move{position, &faults[i], i})
 		}
 	}
 	return moves
 }
 
-// on makes the move a fault of a ground's scenario.
-func (m move) on(g *ground) workload.Fault {
-	f, p := *m.fault, m.placement
-	f.Step, f.Command, f.When, f.Nth, f.Optional = p.Step, workload.Count(p.Command), p.Phase, workload.Count(p.Nth), true
-	if f.Do.Victim() >= workload.OnCommand && !p.Step.OnStore() {
-		f.Nodes = g.nodes
+// placed returns a fault moved to a position.
+func placed(f workload.Fault, at *engine.Position) workload.Fault {
+	f.Step, f.Command, f.When, f.Nth, f.Optional = at.Step, workload.Count(at.Command), at.Phase, workload.Count(at.Nth), true
+	return f
+}
+
+// on makes the move a fault of a testbed's scenario.
+func (m move) on(t *testbed) workload.Fault {
+	f := placed(*m.fault, m.position)
+	if f.Nodes == "" && fault.Named(string(f.Do)).Strike.Victim().InNetwork() && !f.Step.OnStore() {
+		f.Nodes = t.nodes
 	}
 	return f
 }
 
-// spread orders items at random, but with one of every sort before the second of
-// any. Most placements are on polls that fail alike; this gets to the rare ones early.
-func spread[T interface{ sort() sort }](items []T, random *rand.Rand) {
-	random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
-	type ranked struct {
-		item T
-		rank int
-	}
-	seen, order := map[sort]int{}, make([]ranked, len(items))
-	for i, item := range items {
-		order[i] = ranked{item, seen[item.sort()]}
-		seen[item.sort()]++
-	}
-	slices.SortStableFunc(order, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
-	for i := range order {
-		items[i] = order[i].item
-	}
-}
-
-// mix returns a ground with from two to five of its moves, at random lengths.
-func mix(g *ground, moves []move, random *rand.Rand) workload.Scenario {
-	s := g.with()
+// mix returns a testbed with from two to five of its single faults, some at random lengths.
+func mix(singles []*node, random *rand.Rand) workload.Scenario {
+	// The singles are spread, so the early ones cover every kind evenly.
+	pick := func() *node { return singles[random.IntN(1+random.IntN(len(singles)))] }
+	t := singles[random.IntN(len(singles))].testbed
+	s := t.Scenario
 	s.Requests += workload.Count(random.IntN(4))
 	s.Stock = 1 + workload.Count(random.IntN(int(s.Requests)))
 	for range 2 + random.IntN(4) {
-		// The moves are spread, so the early ones cover every sort evenly.
-		f := moves[random.IntN(1+random.IntN(len(moves)))].on(g)
+		n := pick()
+		for n.testbed != t {
+			n = pick()
+		}
+		f := n.on(t)
 		if f.For != "" && random.IntN(2) == 0 {
 			f.For = workload.Span(strconv.FormatFloat(float64(1+random.IntN(40))/20, 'f', -1, 64) + "*ttl")
 		}
-		if f.Step == workload.Acquire && random.IntN(4) == 0 {
+		// Merging keeps the first of a run of polls or renewals. A mix tries the later ones.
+		if f.Command > 0 && random.IntN(3) == 0 {
+			f.Command += workload.Count(random.IntN(8))
+		} else if f.Step == workload.Acquire && random.IntN(4) == 0 {
 			f.Step, f.Command = workload.Renew, workload.Count(1+random.IntN(3))
 		}
 		s.Faults = append(s.Faults, f)

@@ -1,21 +1,21 @@
 // Package search looks for faults under which a strategy fails the duties of its
 // kind, and shrinks what it finds.
 //
-// A search is a numbered sequence of runs that depends only on the strategy, the
-// seed and the budget. Its answer is the first of them that fails, so neither the
-// number of cores nor sharding can change it.
+// It runs some small workloads with no fault, then with one fault at each distinct
+// state that they reach, then with a second fault at each new state that the first has
+// led to, and then with random mixes. That is a numbered sequence of runs which depends
+// only on the strategy, the seed and the budget, so neither the number of cores nor
+// sharding can change the answer.
 package search
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/run/engine"
-	"github.com/lockbench/lockbench/internal/run/fault"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/results"
 	"github.com/lockbench/lockbench/strategies"
@@ -35,10 +35,16 @@ type Search struct {
 	Seed       int64
 	// Budget is the most runs for one strategy, over all shards. Shrinking is extra.
 	Budget int
+	// First ends the search of a strategy at its first bug.
+	First  bool
 	Shard  *results.Shard
 	Replay suite.Replayer
 	// Progress, if set, is called after each run of the budget.
 	Progress func()
+
+	// unmerged tries every placement, and workloads replaces the usual ones. They are for tests.
+	unmerged  bool
+	workloads []testbed
 }
 
 // Size is the most runs that the shard makes of its budget.
@@ -49,8 +55,9 @@ func (s *Search) Run(ctx context.Context, eng engine.Engine) (*results.Results, 
 	r := suite.Describe("search", s.Strategies, nil)
 	r.Seed, r.Runs, r.Shard = s.Seed, s.Budget, s.Shard
 	for _, strategy := range s.Strategies {
-		h := &hunt{
-			Search: s, engine: eng, strategy: strategy, repertoire: newRepertoire(strategy), grounds: grounds(strategy), foundAt: math.MaxInt,
+		h := &hunt{Search: s, engine: eng, strategy: strategy, repertoire: newRepertoire(strategy), testbeds: s.workloads, stopAt: math.MaxInt}
+		if h.testbeds == nil {
+			h.testbeds = testbeds(strategy)
 		}
 		cell, err := h.run(ctx)
 		if err != nil {
@@ -68,81 +75,75 @@ type hunt struct {
 	engine     engine.Engine
 	strategy   strategies.Strategy
 	repertoire *repertoire
-	grounds    []ground
-	// moves holds each ground's moves, and singles all of them.
-	moves   [][]move
-	singles []*single
+	testbeds   []testbed
+	// bases holds the run of each testbed with no fault, and singles those with one.
+	bases, singles []*node
 
-	// begun is the number of runs in the stages so far.
-	begun    int
-	cell     results.Cell
-	coverage results.Coverage
-	// found is the failing run with the lowest number, foundAt.
-	found   *trial
-	foundAt int
+	// begun is the number of runs in the stages so far. No run after stopAt is needed.
+	begun, stopAt int
+	cell          results.Cell
+	coverage      results.Coverage
+	// finds holds the first run to show each bug, by the bug's name.
+	finds map[string]*find
 }
 
-// single is a run with one fault, and the start of the pairs that extend it.
-type single struct {
-	move
-	ground int
-	// after is where a second fault could strike. It is known to the shard that ran it.
-	after   []fault.Placement
-	seconds []move
-	paired  int
-}
-
-// trial is a scenario with the outcome of its run, less what is not a duty.
+// trial is a scenario with the outcome of its run.
 type trial struct {
 	scenario workload.Scenario
 	engine.Outcome
 }
 
 func (h *hunt) run(ctx context.Context) (results.Cell, error) {
+	h.finds = map[string]*find{}
 	for _, stage := range []func(context.Context) error{h.noFault, h.oneFault, h.moreFaults} {
 		if err := stage(ctx); err != nil {
 			return results.Cell{}, err
-		} else if h.found != nil {
+		} else if h.stopAt < h.begun {
 			break
 		}
 	}
-	summary := &results.Search{
-		Duties: suite.DescribeDuties(h.strategy.Kind), Coverage: &h.coverage,
-		Places: fmt.Sprintf("each step and each command (of one long call, the first %d and the last %d)", fault.FirstCommands, fault.LastCommands),
+	summary := results.Search{Duties: checker.DescribeDuties(checker.Kind(h.strategy.Kind)), Places: places}
+	for i := range h.testbeds {
+		summary.Workloads = append(summary.Workloads, h.testbeds[i].String())
 	}
-	for i := range h.grounds {
-		summary.Workloads = append(summary.Workloads, h.grounds[i].String())
+	summary.Faults = h.repertoire.names()
+	if h.stopAt == math.MaxInt {
+		summary.Coverage, summary.Stalls = &h.coverage, h.worstStalls()
 	}
-	for _, action := range workload.Actions {
-		if slices.ContainsFunc(h.singles, func(s *single) bool { return s.fault.Do == action }) {
-			summary.Faults = append(summary.Faults, string(action))
-		}
-	}
-	if h.found != nil {
-		var err error
-		if summary.Found, err = h.conclude(ctx); err != nil {
-			return results.Cell{}, err
-		}
-		summary.Coverage = nil
-	}
-	h.cell.Strategy, h.cell.Scenario, h.cell.Search = h.strategy.Name, "search", summary
-	h.cell.Engine, h.cell.Simulated = h.engine.Name(), h.engine.Name() == engine.Sim
-	return h.cell, nil
+	cell := h.name(h.cell, summary)
+	found, err := h.conclude(ctx, summary)
+	cell.SetFinds(found)
+	return cell, err
+}
+
+const places = "each step and each command, once for each distinct state: who is inside, who believes that they hold the lock, " +
+	"whose key Redis has, who waits, and what earlier faults have left"
+
+// name makes a cell this search's.
+func (h *hunt) name(cell results.Cell, summary results.Search) results.Cell {
+	cell.Strategy, cell.Scenario, cell.Search = h.strategy.Name, "search", &summary
+	cell.Engine, cell.Simulated = h.engine.Name(), h.engine.Name() == engine.Sim
+	return cell
 }
 
 func (h *hunt) job(scenario workload.Scenario) *engine.Job {
-	return &engine.Job{Strategy: h.strategy.Name, Scenario: scenario, Seed: h.Seed, Only: suite.Duties(h.strategy.Kind, &scenario)}
+	return &engine.Job{Strategy: h.strategy.Name, Scenario: scenario, Seed: h.Seed, Duties: h.strategy.Kind}
 }
 
-// stage makes the next count runs of the search, stopping at the budget or at a
-// find. job returns nil for a run of another shard. done, if set, reports whether
-// the run counts towards this shard's cell.
-func (h *hunt) stage(ctx context.Context, count int, job func(i int) *engine.Job, done func(i int, t *trial) bool) error {
-	first, running := h.begun, map[int]*engine.Job{}
+func (h *hunt) tracedJob(scenario workload.Scenario) *engine.Job {
+	job := h.job(scenario)
+	job.Trace, job.Unmerged = true, h.unmerged
+	return job
+}
+
+// stage makes the next count runs of the search, as far as the budget goes. job
+// returns nil for a run that this shard can do without. done may be nil.
+func (h *hunt) stage(ctx context.Context, count int, job func(i int) *engine.Job, done func(i int, t *trial)) error {
+	first, running, known := h.begun, map[int]*engine.Job{}, h.knownBugs()
 	count = min(count, h.Budget-first)
 	h.begun += count
 	return suite.RunJobs(ctx, h.engine, count, func(i int) *engine.Job {
-		if first+i > h.foundAt {
+		if first+i > h.stopAt {
 			return nil
 		}
 		j := job(i)
@@ -153,39 +154,46 @@ func (h *hunt) stage(ctx context.Context, count int, job func(i int) *engine.Job
 	}, func(i int, outcome engine.Outcome) {
 		t := &trial{running[i].Scenario, outcome}
 		delete(running, i)
-		if t.fails() && first+i < h.foundAt {
-			h.found, h.foundAt = t, first+i
+		if h.noteBugs(t, first+i, known); done != nil {
+			done(i, t)
 		}
-		if done == nil || done(i, t) {
+		if h.Shard.Has(i) {
 			h.count(t)
 		}
 	})
 }
 
-// fails reports a broken duty, or a run with no answer. A fault may leave nobody
-// served and so prove nothing, but a run with no fault must do some work.
-func (t *trial) fails() bool {
-	for _, finding := range t.Report.Findings {
-		if finding.Verdict == checker.Broken || finding.Verdict == checker.Unknown && (t.Failed || len(t.scenario.Faults) == 0) {
-			return true
-		}
-	}
-	return false
+// noVerdict reports a run that should have had an answer and has none. A fault may
+// leave nobody served and so prove nothing, but a run with no fault must do some work.
+func (t *trial) noVerdict() bool {
+	return len(t.Symptoms) == 0 && (t.Failed || len(t.scenario.Faults) == 0 && !t.answered())
 }
 
+// answered reports that every property has a verdict.
+func (t *trial) answered() bool {
+	return !slices.ContainsFunc(checker.Properties, func(p checker.Property) bool { return t.Report.Findings[p].Verdict == checker.Unknown })
+}
+
+// count adds a run to the cell. One that proved nothing adds no verdict.
 func (h *hunt) count(t *trial) {
-	if !t.fails() {
-		for property, finding := range t.Report.Findings {
-			if finding.Verdict == checker.Unknown {
-				t.Report.Findings[property] = checker.Finding{Verdict: checker.NotApplicable, Reason: "under these faults nobody was served"}
-			}
+	if len(t.Symptoms) == 0 && !t.noVerdict() {
+		cell := suite.CellOf(t.Outcome, h.Seed, "")
+		for _, property := range cell.With(checker.Unknown) {
+			*cell.Properties.Of(property) = results.Property{Verdict: checker.NotApplicable, Seed: h.Seed, Reason: "under these faults the run proved nothing"}
 		}
-		h.cell.Add(suite.CellOf(t.Outcome, h.Seed, ""))
+		h.cell.Add(cell)
 	}
 	if h.Progress != nil {
 		h.Progress()
 	}
 }
+
+// The purposes of random sources.
+const (
+	orderSingles = iota
+	orderPairs
+	makeMix
+)
 
 // random returns a source for one purpose, which no other use disturbs.
 func (h *hunt) random(purpose, n int) *rand.Rand {

@@ -1,126 +1,182 @@
 package search
 
 import (
+	"cmp"
 	"context"
+	"math/rand/v2"
+	"slices"
 
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/workload"
 )
 
-// The purposes of random sources.
-const (
-	orderMoves = iota
-	orderSingles
-	orderSeconds
-	makeMix
-)
+// node is a run in the tree of the search: its parent's scenario with one more fault.
+// A root has no fault.
+type node struct {
+	testbed *testbed
+	parent  *node
+	move
+	// outcome is set once the run has been made, if it was traced.
+	outcome *engine.Outcome
+}
 
-// noFault runs each ground as it is. Every shard does, to learn the placements.
+func (n *node) scenario() workload.Scenario {
+	if n.parent == nil {
+		return n.testbed.Scenario
+	}
+	s := n.parent.scenario()
+	s.Faults = append(s.Faults, n.on(n.testbed))
+	return s
+}
+
+// Every shard makes all the runs with no fault and with one, since it needs their
+// traces to number the pairs. It counts only its own share of them.
+
 func (h *hunt) noFault(ctx context.Context) error {
-	h.moves = make([][]move, len(h.grounds))
-	h.coverage.None.Possible = h.Shard.Share(len(h.grounds))
-	return h.stage(ctx, len(h.grounds), func(i int) *engine.Job {
-		job := h.job(h.grounds[i].with())
-		job.Trace, job.Twice = true, true
-		return job
-	}, func(i int, t *trial) bool {
-		h.moves[i] = h.repertoire.moves(t.Placements)
-		spread(h.moves[i], h.random(orderMoves, i))
-		if h.Shard.Has(i) {
-			h.coverage.None.Runs++
-		}
-		return h.Shard.Has(i)
-	})
+	for i := range h.testbeds {
+		h.bases = append(h.bases, &node{testbed: &h.testbeds[i]})
+	}
+	h.coverage.None.Possible = h.Shard.Share(len(h.bases))
+	return h.trace(ctx, h.bases, &h.coverage.None.Runs)
 }
 
 func (h *hunt) oneFault(ctx context.Context) error {
-	for ground, moves := range h.moves {
-		for _, m := range moves {
-			h.singles = append(h.singles, &single{move: m, ground: ground})
-		}
-	}
+	h.singles = h.children(h.bases, nil)
 	spread(h.singles, h.random(orderSingles, 0))
 	h.coverage.One.Possible = h.Shard.Share(len(h.singles))
-	return h.stage(ctx, len(h.singles), func(i int) *engine.Job {
-		if !h.Shard.Has(i) {
-			return nil
-		}
-		g := &h.grounds[h.singles[i].ground]
-		job := h.job(g.with(h.singles[i].on(g)))
-		job.Trace = true
+	return h.trace(ctx, h.singles, &h.coverage.One.Runs)
+}
+
+// trace makes the runs of some nodes and keeps their outcomes.
+func (h *hunt) trace(ctx context.Context, nodes []*node, runs *int) error {
+	return h.stage(ctx, len(nodes), func(i int) *engine.Job {
+		job := h.tracedJob(nodes[i].scenario())
+		job.Twice = nodes[i].parent == nil
 		return job
-	}, func(i int, t *trial) bool {
-		h.singles[i].after = t.Placements
-		h.coverage.One.Runs++
-		for _, p := range t.Placements {
-			h.coverage.Two.Possible += len(h.repertoire.at(p.Place))
+	}, func(i int, t *trial) {
+		if nodes[i].outcome = &t.Outcome; h.Shard.Has(i) {
+			*runs++
 		}
-		return true
 	})
 }
 
-// moreFaults spends the rest of the budget on pairs, but for a fifth that it
-// keeps for mixes: there are too many pairs for a default budget to finish them.
-// A pair belongs to the shard that ran its first fault.
+// moreFaults spends the rest of the budget on pairs. If that is too little for all
+// of them, it keeps a fifth for mixes. Mixes also get whatever is left over.
 func (h *hunt) moreFaults(ctx context.Context) error {
 	if len(h.singles) == 0 {
 		return nil
 	}
-	left, firsts := h.Budget-h.begun, h.favouredFirsts()
+	pairs := h.children(h.singles, h.alikeFaults())
+	spread(pairs, h.random(orderPairs, 0))
+	h.coverage.Two.Possible = h.Shard.Share(len(pairs))
+	left := h.Budget - h.begun
+	if len(pairs) > left {
+		pairs = pairs[:left-left/5]
+	}
 	return h.stage(ctx, left, func(i int) *engine.Job {
-		first := i % len(h.singles)
-		if i < len(firsts) {
-			first = firsts[i]
-		}
-		if !h.Shard.Has(first) {
+		switch {
+		case !h.Shard.Has(i):
 			return nil
-		} else if scenario, ok := h.nextPair(first); ok && i < left-left/5 {
-			h.singles[first].paired++
+		case i < len(pairs):
 			h.coverage.Two.Runs++
-			return h.job(scenario)
+			return h.job(pairs[i].scenario())
 		}
 		h.coverage.Mixes++
-		ground := h.singles[first].ground
-		return h.job(mix(&h.grounds[ground], h.moves[ground], h.random(makeMix, i)))
+		return h.job(mix(h.singles, h.random(makeMix, i)))
 	}, nil)
 }
 
-// favouredFirsts picks the first faults of the early pairs: every sort equally,
-// but slow work more often, since a long hold is what gives a second fault room.
-func (h *hunt) favouredFirsts() []int {
-	const pairs, slowWorkWeight = 12_000, 3
-	var sorts [][]int
-	place := map[sort]int{}
-	for i, s := range h.singles {
-		if _, ok := place[s.sort()]; !ok {
-			place[s.sort()], sorts = len(sorts), append(sorts, nil)
-		}
-		sorts[place[s.sort()]] = append(sorts[place[s.sort()]], i)
+// children returns a node for each fault at each state that the parents are the first
+// to reach. A state that an ancestor has reached is not new, and neither is one that an
+// earlier parent has. skip, if set, names the faults to leave out.
+func (h *hunt) children(parents []*node, skip map[moveKind]bool) (children []*node) {
+	type state struct {
+		testbed *testbed
+		hash    uint64
 	}
-	var firsts []int
-	for round := 0; len(firsts) < pairs; round++ {
-		for _, members := range sorts {
-			weight := 1
-			if h.singles[members[0]].fault.Do == workload.SlowWork {
-				weight = slowWorkWeight
-			}
-			for n := range weight {
-				firsts = append(firsts, members[(round*weight+n)%len(members)])
+	reached := map[state]bool{}
+	for _, parent := range parents {
+		if base := parent.parent; base != nil && !reached[state{testbed: base.testbed}] {
+			reached[state{testbed: base.testbed}] = true
+			for _, position := range base.outcome.Positions {
+				reached[state{base.testbed, position.State}] = true
 			}
 		}
 	}
-	return firsts
+	for _, parent := range parents {
+		// A run that has broken a duty is still worth going on from, but only if it
+		// had no fault: then the bug is everywhere, and must not hide another.
+		if parent.outcome == nil || parent.parent != nil && len(parent.outcome.Symptoms) > len(parent.parent.outcome.Symptoms) {
+			continue
+		}
+		for i := range parent.outcome.Positions {
+			position := &parent.outcome.Positions[i]
+			if key := (state{parent.testbed, position.State}); !reached[key] || h.unmerged {
+				reached[key] = true
+				for _, m := range h.repertoire.moves(position) {
+					if !skip[m.kind()] {
+						children = append(children, &node{testbed: parent.testbed, parent: parent, move: m})
+					}
+				}
+			} else if parent.parent != nil && h.Shard.Has(0) {
+				h.coverage.MergedStates++
+			}
+		}
+	}
+	return children
 }
 
-func (h *hunt) nextPair(first int) (workload.Scenario, bool) {
-	s := h.singles[first]
-	if s.seconds == nil {
-		s.seconds = h.repertoire.moves(s.after)
-		spread(s.seconds, h.random(orderSeconds, first))
+// alikeFaults finds the faults that this lock cannot tell from an earlier one of the
+// repertoire, as BUSY and OOM often are: wherever both struck the same kind of place,
+// they led to the very same run. A pair needs only the earlier of the two.
+func (h *hunt) alikeFaults() map[moveKind]bool {
+	if h.unmerged {
+		return nil
 	}
-	if s.paired == len(s.seconds) {
-		return workload.Scenario{}, false
+	type result struct {
+		position    *engine.Position
+		fingerprint uint64
 	}
-	g := &h.grounds[s.ground]
-	return g.with(s.on(g), s.seconds[s.paired].on(g)), true
+	earliest := map[result]int{}
+	for _, n := range h.singles {
+		if n.outcome != nil {
+			key := result{n.position, n.outcome.Fingerprint}
+			if rank, seen := earliest[key]; !seen || n.rank < rank {
+				earliest[key] = n.rank
+			}
+		}
+	}
+	alike, standIn := map[moveKind]bool{}, map[moveKind]int{}
+	for _, n := range h.singles {
+		if n.outcome == nil {
+			return nil
+		}
+		rank, kind := earliest[result{n.position, n.outcome.Fingerprint}], n.kind()
+		if earlier, seen := standIn[kind]; !seen {
+			// Only another fault of the same name can stand in. Two others may merely both have missed.
+			alike[kind], standIn[kind] = rank < n.rank && h.repertoire.at(n.position.Place)[rank].Do == n.fault.Do, rank
+		} else if earlier != rank {
+			alike[kind] = false
+		}
+	}
+	return alike
+}
+
+// spread orders nodes at random, but gets to the rare ones early. A node's rank is
+// the number of nodes before it that are like it: that put the same fault in a state of
+// the same outline, or that pair the same kinds of fault, whichever is fewer.
+func spread(nodes []*node, random *rand.Rand) {
+	random.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
+	type inOutline struct {
+		outline uint64
+		fault   *workload.Fault
+	}
+	outlines, pairings, ranks := map[inOutline]int{}, map[[2]moveKind]int{}, make(map[*node]int, len(nodes))
+	for _, n := range nodes {
+		outline, pairing := inOutline{n.position.Outline, n.fault}, [2]moveKind{n.parent.kind(), n.kind()}
+		ranks[n] = min(outlines[outline], pairings[pairing])
+		outlines[outline]++
+		pairings[pairing]++
+	}
+	slices.SortStableFunc(nodes, func(a, b *node) int { return cmp.Compare(ranks[a], ranks[b]) })
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lockbench/lockbench/internal/run/live/node"
 	"github.com/lockbench/lockbench/internal/text/tail"
 	"github.com/lockbench/lockbench/internal/text/words"
 )
@@ -66,7 +67,7 @@ var ErrClosed = errors.New("the adapter was closed")
 // Start runs an adapter and waits for its hello. ctx bounds only that wait.
 func Start(ctx context.Context, cfg Config) (_ *Adapter, err error) {
 	a := &Adapter{
-		patience: cfg.Patience, censor: newCensor(cfg.URLs), cmd: exec.Command("sh", "-c", cfg.Command),
+		patience: cfg.Patience, censor: censor{node.Censor(cfg.URLs)}, cmd: exec.Command("sh", "-c", cfg.Command),
 		reaped: make(chan struct{}), pending: map[int64]chan<- reply{},
 		renewals: map[int64]func(time.Time){}, turns: map[holder]chan struct{}{},
 	}

@@ -2,7 +2,6 @@ package execlock
 
 import (
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/lockbench/lockbench/internal/text/words"
@@ -47,21 +46,6 @@ func (e *ExitError) Error() string {
 
 // censor makes an adapter's text fit to show.
 type censor struct{ passwords *strings.Replacer }
-
-// newCensor hides each URL's password, both as typed and as decoded.
-func newCensor(urls []string) censor {
-	var pairs []string
-	for _, raw := range urls {
-		u, err := url.Parse(raw)
-		if err != nil {
-			pairs = append(pairs, raw, "xxxxx")
-		} else if password, _ := u.User.Password(); password != "" {
-			_, typed, _ := strings.Cut(raw[strings.Index(raw, "//"):strings.LastIndex(raw, "@")], ":")
-			pairs = append(pairs, typed, "xxxxx", password, "xxxxx")
-		}
-	}
-	return censor{strings.NewReplacer(pairs...)}
-}
 
 func (c censor) line(text string) string {
 	return strings.Join(strings.Fields(words.Printable(c.passwords.Replace(text))), " ")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/fixture/livetest"
+	"github.com/lockbench/lockbench/internal/fixture/testenv"
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/internal/run/live"
 	"github.com/lockbench/lockbench/strategies"
@@ -65,19 +66,15 @@ func (trial trial) check(t *testing.T, eng *live.Engine) {
 		} else if strings.Contains(trial.either, string(property)) {
 			continue
 		}
-		if finding.Verdict == checker.Unknown && strings.Contains(finding.Reason, "stalled") {
-			t.Skip(finding.Reason)
-		} else if finding.Verdict != want {
+		if finding.Verdict != want {
 			t.Errorf("%s is %s, want %s: %s%v", property, finding.Verdict, want, finding.Reason, finding.Witness)
 		}
 	}
 }
 
 func TestRedisPy(t *testing.T) {
-	if err := exec.Command(python, "-c", "import redis").Run(); err != nil && os.Getenv("CI") == "true" {
-		t.Fatal("python3-redis is not installed: ", err)
-	} else if err != nil {
-		t.Skip("this test needs Debian's python3-redis")
+	if err := exec.Command(python, "-c", "import redis").Run(); err != nil {
+		testenv.Missing(t, "Debian's python3-redis")
 	}
 	adapter := python + " " + examples + "redis_py_lock.py"
 	variant := fmt.Sprintf("PYTHONPATH=%s %s -B testdata/variants.py ", examples, python)
@@ -92,7 +89,7 @@ func TestRedisPy(t *testing.T) {
 
 func TestRedisSemaphore(t *testing.T) {
 	if _, err := os.Stat(examples + "redis-semaphore/node_modules"); err != nil {
-		t.Skip("this test needs \"npm ci\" in examples/exec/redis-semaphore")
+		testenv.Missing(t, "\"npm ci\" in examples/exec/redis-semaphore")
 	}
 	adapter := "node " + examples + "redis-semaphore/adapter.js"
 	try(t,

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/run/wire"
+	"github.com/lockbench/lockbench/workload"
 )
 
 const (
@@ -39,6 +41,20 @@ func encode(b []byte, e *history.Event) []byte {
 	return b
 }
 
+// hintMark starts a hint. An event starts with its type, which is never zero.
+const hintMark = 0
+
+func encodeHint(b []byte, hint *wire.Hint) []byte {
+	b = append(b, hintMark)
+	for _, n := range [...]int{hint.Worker, hint.Request, int(hint.Node)} {
+		b = binary.AppendVarint(b, int64(n))
+	}
+	for _, arg := range hint.Args {
+		b = appendText(b, arg)
+	}
+	return b
+}
+
 func appendText(b []byte, text string) []byte {
 	return append(binary.AppendVarint(b, int64(len(text))), text...)
 }
@@ -68,6 +84,15 @@ func (d *decoder) event() history.Event {
 		e.Detail = d.detail()
 	}
 	return e
+}
+
+func (d *decoder) hint() *wire.Hint {
+	d.rest = d.rest[1:]
+	hint := &wire.Hint{Worker: int(d.number()), Request: int(d.number()), Node: workload.NodeID(d.number())}
+	for i := range hint.Args {
+		hint.Args[i] = string(d.bytes())
+	}
+	return hint
 }
 
 func (d *decoder) detail() *history.Detail {

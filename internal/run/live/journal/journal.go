@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/run/live/proc"
+	"github.com/lockbench/lockbench/internal/run/wire"
 )
 
 const (
@@ -59,6 +60,18 @@ func (w *Writer) Append(e *history.Event, origin time.Duration) {
 	defer w.mu.Unlock()
 	e.T = proc.Now() - origin
 	w.record = encode(w.record[:0], e)
+	w.commit()
+}
+
+// Hint adds a hint. The harness sees it before the command that it announces.
+func (w *Writer) Hint(hint *wire.Hint) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.record = encodeHint(w.record[:0], hint)
+	w.commit()
+}
+
+func (w *Writer) commit() {
 	from := w.written.Load()
 	to := from + int64(len(w.record))
 	for to-w.read.Load() > ringSize {
@@ -76,7 +89,9 @@ func (w *Writer) Beat() { w.beat.Store(int64(proc.Now())) }
 type Reader struct {
 	shared
 	// File is for the Writer's process. It has no name.
-	File    *os.File
+	File *os.File
+	// Hints collects the hints that Drain comes across, until the caller empties it.
+	Hints   []*wire.Hint
 	decoder decoder
 	stashed [][]byte
 }
@@ -115,7 +130,11 @@ func (r *Reader) Drain(events []history.Event) []history.Event {
 	r.Stash()
 	for _, r.decoder.rest = range r.stashed {
 		for len(r.decoder.rest) > 0 {
-			events = append(events, r.decoder.event())
+			if r.decoder.rest[0] == hintMark {
+				r.Hints = append(r.Hints, r.decoder.hint())
+			} else {
+				events = append(events, r.decoder.event())
+			}
 		}
 	}
 	r.stashed = nil

@@ -28,7 +28,7 @@ type Node struct {
 	spare   atomic.Pointer[Server]
 }
 
-// term is the time for which one server is the node.
+// term is the time for which one server stands behind the node, from one restart or failover to the next.
 type term struct {
 	// serving is closed once server or err is set, and settled once replica is too.
 	serving, settled chan struct{}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -16,6 +17,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/lockbench/lockbench/internal/run/live/proc"
+	"github.com/lockbench/lockbench/internal/run/wire"
 	"github.com/lockbench/lockbench/internal/text/tail"
 	"github.com/lockbench/lockbench/internal/text/words"
 )
@@ -157,6 +159,44 @@ func (s *Server) Close() {
 func (s *Server) Dial(ctx context.Context) (net.Conn, error) {
 	options := s.Client.Options()
 	return options.Dialer(ctx, options.Network, options.Addr)
+}
+
+// LogIn authenticates a new connection and selects its database, as far as the options ask for that.
+func LogIn(conn net.Conn, options *redis.Options) error {
+	var commands [][]string
+	if options.Username != "" {
+		commands = append(commands, []string{"auth", options.Username, options.Password})
+	} else if options.Password != "" {
+		commands = append(commands, []string{"auth", options.Password})
+	}
+	if options.DB != 0 {
+		commands = append(commands, []string{"select", strconv.Itoa(options.DB)})
+	}
+	for _, command := range commands {
+		if _, err := conn.Write(wire.AppendCommand(nil, command...)); err != nil {
+			return err
+		}
+		// The node sends nothing after this line until it is asked, so the buffer loses nothing.
+		if reply, err := bufio.NewReader(conn).ReadString('\n'); err != nil {
+			return err
+		} else if reply[0] == '-' {
+			return errors.New(strings.TrimSpace(reply[1:]))
+		}
+	}
+	return nil
+}
+
+// DialAsHarness opens a connection that is logged in, and that will not wait for ever.
+func (s *Server) DialAsHarness(ctx context.Context) (net.Conn, error) {
+	conn, err := s.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(conn.SetDeadline(time.Now().Add(patience)), LogIn(conn, s.Client.Options())); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return conn, nil
 }
 
 // Identify returns the server's name and version, such as "redis 7.0.15". It

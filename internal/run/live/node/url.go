@@ -79,12 +79,14 @@ func Through(text, proxy string) string {
 	return u.String()
 }
 
-// Censor returns a replacer that hides the passwords of valid URLs, plain or encoded.
+// Censor returns a replacer that hides the passwords of valid URLs: as they were
+// typed, decoded, and encoded again.
 func Censor(urls []string) *strings.Replacer {
 	var secrets, pairs []string
 	for _, text := range urls {
 		if password, _ := parsed(text).User.Password(); password != "" {
-			secrets = append(secrets, password, url.UserPassword("", password).String()[1:], url.QueryEscape(password))
+			_, typed, _ := strings.Cut(text[strings.Index(text, "//"):strings.LastIndex(text, "@")], ":")
+			secrets = append(secrets, typed, password, url.UserPassword("", password).String()[1:], url.QueryEscape(password))
 		}
 	}
 	// One password may be the start of another.

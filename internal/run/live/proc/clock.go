@@ -1,18 +1,28 @@
 package proc
 
-import (
-	"time"
-	_ "unsafe" // for go:linkname
-)
+import "time"
 
-// The runtime keeps this name for outside use: see go.dev/issue/67401.
-//
-//go:linkname nanotime runtime.nanotime
-func nanotime() int64
+// Now reads the machine's monotonic clock. All processes share its origin, so their
+// readings can be compared.
+func Now() time.Duration { return clockBase + time.Since(clockStart) }
 
-// Now reads the machine's monotonic clock. It is the clock behind time.Since,
-// but with an origin that all processes share, so their readings compare exactly.
-func Now() time.Duration { return time.Duration(nanotime()) }
+// time.Since reads the same clock with no system call, but from an origin of this
+// process's own. clockBase is the machine's reading at clockStart.
+var clockStart, clockBase = calibrate()
+
+// calibrate keeps the quickest of several tries, in which the two clocks were read
+// within about a microsecond of each other.
+func calibrate() (start time.Time, base time.Duration) {
+	quickest := time.Hour
+	for range 100 {
+		before := time.Now()
+		reading := machineClock()
+		if took := time.Since(before); took < quickest {
+			quickest, start, base = took, before, reading-took/2
+		}
+	}
+	return start, base
+}
 
 // SleepUntil waits until Now reaches t, or reports false if stop closes first.
 // Go's timers can be a millisecond late, which is more than a LAN's round trip,

@@ -5,7 +5,6 @@ package proc
 import (
 	"os"
 	"os/exec"
-	"syscall"
 	"time"
 )
 
@@ -18,6 +17,7 @@ func stopGroup(int)                {}
 func continueGroup(int)            {}
 func killGroup(int)                {}
 func nap(d time.Duration)          { time.Sleep(d) }
+func machineClock() time.Duration  { return 0 }
 
 // Inherit returns nil.
 func Inherit(int) *os.File { return nil }
@@ -27,6 +27,3 @@ func Map(*os.File, int) ([]byte, error) { return nil, ErrUnsupported }
 
 // Unmap returns ErrUnsupported.
 func Unmap([]byte) error { return ErrUnsupported }
-
-// Readable returns false.
-func Readable(syscall.Conn) bool { return false }

@@ -49,13 +49,8 @@ func Map(file *os.File, size int) ([]byte, error) {
 // Unmap undoes Map.
 func Unmap(memory []byte) error { return unix.Munmap(memory) }
 
-// Readable reports whether a read of the socket would return at once.
-func Readable(socket syscall.Conn) (readable bool) {
-	if raw, err := socket.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) {
-			_, _, err := unix.Recvfrom(int(fd), make([]byte, 1), unix.MSG_PEEK)
-			readable = err == nil
-		})
-	}
-	return readable
+func machineClock() time.Duration {
+	var reading unix.Timespec
+	_ = unix.ClockGettime(monotonic, &reading) // It fails only for a clock that does not exist.
+	return time.Duration(reading.Nano())
 }

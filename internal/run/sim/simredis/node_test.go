@@ -130,7 +130,7 @@ func TestWhatTheSimulatorLacksIsNamed(t *testing.T) {
 		"EVAL `pcall(function() return math.sin(1) end)` 0":        "Lua's math.sin",
 		"EVAL `return tostring({})` 0":                             "the address of a Lua table",
 		"EVAL `local goto = 1` 0":                                  "Lua with the word goto",
-		"EVAL `while true do end` 0":                  "scripts that loop more than a million times",
+		"EVAL `while true do end` 0":                               "scripts that loop more than a million times",
 		"EVAL `local t = {}; t[1] = t; return t` 0":                "a script's result that is nested more than 100 deep",
 		"EVAL `local function f() return 1 + f() end; pcall(f)` 0": "the means to run this script (user_script:1: stack overflow)",
 	} {

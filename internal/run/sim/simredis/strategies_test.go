@@ -83,7 +83,7 @@ type shop struct {
 
 func (s *shop) connect() (clients []*redis.Client) {
 	for _, node := range s.nodes {
-		client := redis.NewClient(wire.Options(redis.Options{Addr: "127.0.0.1:1", Dialer: node.dial}, new(workload.Defaults())))
+		client := wire.NewClient(wire.Endpoint{Addr: "127.0.0.1:1", Dial: node.dial}, new(workload.Defaults()))
 		s.t.Cleanup(func() { client.Close() })
 		clients = append(clients, client)
 	}

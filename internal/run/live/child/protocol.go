@@ -1,0 +1,100 @@
+// Package child is an application server of a live run: this program, run again,
+// with the workers, their Redis clients and perhaps an adapter.
+package child
+
+import (
+	"time"
+
+	"github.com/lockbench/lockbench/internal/run/plan"
+	"github.com/lockbench/lockbench/strategies"
+	"github.com/lockbench/lockbench/workload"
+)
+
+// Variable marks the process of an application server.
+const Variable = "LOCKBENCH_LIVE_CHILD"
+
+// The places of a server's files in its ExtraFiles. Orders and notices are gob streams.
+const (
+	OrdersFile = iota
+	NoticesFile
+	JournalFile
+)
+
+// Order goes from the harness to a server. One field is set.
+type Order struct {
+	// Job comes first, and is answered by Ready.
+	Job   *Job
+	Begin *Begin
+	// Stop, Probe and Cancel are those of director.Stage.
+	Stop, Probe bool
+	Cancel      *Cancel
+	Answer      *Answer
+	// Close has the server call what its strategy gave to OnClose, and exit.
+	Close bool
+}
+
+// Job is what a server needs to get ready.
+type Job struct {
+	Server   workload.ServerID
+	Strategy string
+	// Adapter is the command of a lock in another language, if the strategy is one.
+	Adapter  string
+	Scenario workload.Scenario
+	Seed     int64
+	Prefix   string
+	Drift    time.Duration
+	// URLs are those of the nodes, and may hold passwords. Addrs lead to the same
+	// nodes through the link. Both are indexed by workload.NodeID.
+	URLs, Addrs []string
+	// AdapterURLs are the lock nodes as an adapter is to reach them.
+	AdapterURLs []string
+	// Direct says that nothing is to be done to traffic, so that Dial can bypass the link.
+	Direct bool
+	// Trace makes the server stop at every point, and not only where a fault waits.
+	Trace bool
+	// Pulse is the time between two beats in the journal.
+	Pulse time.Duration
+	// Grace is how long a read may go on after a pause in which its deadline passed.
+	Grace time.Duration
+}
+
+// Begin starts the workers.
+type Begin struct {
+	// Origin is the proc.Now at which the history's clock reads zero.
+	Origin time.Duration
+	Done   []int
+}
+
+// Cancel names a request.
+type Cancel struct{ Worker, Request int }
+
+// Answer lets a worker go on from a Question's point.
+type Answer struct {
+	ID int
+	// Delay is slow work to do there.
+	Delay time.Duration
+}
+
+// Notice goes from a server to the harness. One field is set.
+type Notice struct {
+	Ready    *Ready
+	Question *Question
+	// WantsClose says that the strategy has called OnClose.
+	WantsClose bool
+	// Finished is the number of a worker that has no more to do.
+	Finished int
+	// AdapterExit says how the adapter exited, and Failure why the server cannot go on.
+	AdapterExit, Failure string
+}
+
+// Ready says that a server can Begin. Its fields are those of the adapter's hello.
+type Ready struct {
+	Library string
+	Kind    strategies.Kind
+}
+
+// Question asks what the faults do at a point.
+type Question struct {
+	ID    int
+	Point plan.Point
+}

@@ -1,0 +1,80 @@
+package search
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/lockbench/lockbench/internal/text/words"
+	"github.com/lockbench/lockbench/strategies"
+	"github.com/lockbench/lockbench/workload"
+)
+
+// testbed is a small workload to place faults in.
+type testbed struct {
+	workload.Scenario
+	// nodes are the lock nodes that a fault on a command or a link strikes.
+	nodes workload.Nodes
+}
+
+// The TTLs lie above the client's timeout, below it, and below a second. The
+// last two are not whole seconds, which shows a lock that rounds.
+var ttls = []time.Duration{20 * time.Second, 2500 * time.Millisecond, 600 * time.Millisecond}
+
+// seats are servers and workers on each. A stale release needs three actors to
+// show, and some bugs need them on one server or on different ones.
+var seats = [][2]workload.Count{{3, 1}, {1, 3}, {2, 2}}
+
+// testbeds pairs every TTL with every wait, and each of those with every seating
+// and every choice of nodes once.
+func testbeds(strategy strategies.Strategy) []testbed {
+	var all []testbed
+	for i, ttl := range ttls {
+		for j, wait := range []time.Duration{strategies.Forever, ttl * 15 / 100, 0} {
+			t := newTestbed(ttl, ttl*3/10, wait, seats[(i+j)%len(seats)])
+			if strategy.Nodes > 1 {
+				t.nodes = []workload.Nodes{workload.AllNodes, workload.Majority, "n1"}[(i+2*j)%3]
+			}
+			all = append(all, t)
+		}
+		// A renewal takes a long hold, which would otherwise use up one fault.
+		if strategy.Kind == strategies.Renewing && i < 2 {
+			t := newTestbed(ttl, ttl*3/2, strategies.Forever, seats[i])
+			t.Requests, t.nodes = 3, all[0].nodes
+			all = append(all, t)
+		}
+	}
+	// A locker that holds two keys at once must keep them apart.
+	work := ttls[0] * 3 / 10
+	if strategy.Kind == strategies.Renewing {
+		work = ttls[0] * 3 / 2
+	}
+	t := newTestbed(ttls[0], work, strategies.Forever, [2]workload.Count{1, 4})
+	t.Keys, t.Requests, t.nodes = 2, 6, all[0].nodes
+	return append(all, t)
+}
+
+// newTestbed makes each hold long enough for a stale release to land in it.
+func newTestbed(ttl, work, wait time.Duration, seat [2]workload.Count) testbed {
+	s := workload.Defaults()
+	s.Name, s.Servers, s.Workers, s.Stock, s.Requests = "search", seat[0], seat[1], 3, 4
+	s.TTL, s.Work.Median, s.Wait, s.Retry = workload.Duration(ttl), workload.Duration(work), workload.Wait(wait), workload.Duration(ttl/10)
+	if wait != strategies.Forever {
+		// Buyers who give up must keep arriving, until after the first lease has run out.
+		s.Requests, s.Rate = 7, workload.Rate(float64(time.Second*1000/(ttl*21/100))/1000)
+	}
+	s.Complete()
+	return testbed{Scenario: s}
+}
+
+func (t *testbed) String() string {
+	wait, _ := t.Wait.MarshalText()
+	text := fmt.Sprintf("ttl %s, work %s, wait %s, %s of %s, %s", t.TTL, t.Work.Median, wait,
+		words.Count(t.Servers, "server"), words.Count(t.Workers, "worker"), words.Count(t.Requests, "request"))
+	if t.Keys > 1 {
+		text += ", " + words.Count(t.Keys, "key")
+	}
+	if t.nodes != "" {
+		text += ", nodes " + string(t.nodes)
+	}
+	return text
+}
