@@ -26,6 +26,7 @@ type realServer struct {
 }
 
 func startReal(t *testing.T) realServer {
+	t.Setenv("LC_ALL", "C") // Lua compares strings in the server's locale.
 	server := livetest.Start(t, "--hz", "100")
 	name, err := server.Identify(t.Context())
 	if err != nil {

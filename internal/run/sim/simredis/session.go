@@ -108,12 +108,7 @@ func fullName(args []string) string {
 
 // settle does what Redis does between two commands.
 func (n *Node) settle() {
-	for {
-		n.serveBlocked()
-		n.broadcast()
-		if len(n.unblocked) == 0 {
-			break
-		}
+	for n.serveBlocked(); len(n.unblocked) > 0; n.serveBlocked() {
 		if s := n.unblocked[0]; s.wait != nil || len(s.backlog) == 0 {
 			n.unblocked = n.unblocked[1:]
 		} else {
@@ -122,6 +117,7 @@ func (n *Node) settle() {
 			s.runLate(args)
 		}
 	}
+	n.broadcast()
 	n.setAlarm()
 }
 

@@ -1,6 +1,7 @@
 package simredis
 
 import (
+	"math"
 	"regexp"
 	"strings"
 	"sync"
@@ -27,6 +28,8 @@ var argumentKinds = map[string]string{
 // case, or one example of the argument's kind of number.
 func token(arg string) string {
 	switch n, err := parseInt(arg); {
+	case err == nil && (n > math.MaxInt32 || n < -math.MaxInt32):
+		return "0.5" // miniredis's arithmetic on so large an index can overflow.
 	case err == nil && n > 0:
 		return "1"
 	case err == nil && n < 0:

@@ -10,7 +10,7 @@ func init() {
 		"GET":      {2, readsKey, get},
 		"MGET":     {-2, readsKeys, forward},
 		"STRLEN":   {2, readsKey, forward},
-		"GETRANGE": {4, readsKey, shaped(`any int int`, forward)},
+		"GETRANGE": {4, readsKey, shaped(`any nat int`, forward)},
 		"APPEND":   {3, writes, edit(stringEvents, always)},
 		"SET":      {-3, writes, set},
 		"SETNX":    {3, writes, setIfAllAbsent},
@@ -94,7 +94,9 @@ func parseSetOptions(command string, args []string) (o setOptions, err error) {
 		case isSet && (option == "IFDEQ" || option == "IFDNE"):
 			return o, lacking("SET " + option)
 		}
-		if group == nil || *group != "" && *group != option {
+		if group == &o.condition && strings.HasPrefix(*group, "IF") {
+			return o, lacking("SET " + *group + " with a second condition")
+		} else if group == nil || *group != "" && *group != option {
 			return o, errSyntax
 		}
 		*group = option

@@ -87,7 +87,7 @@ func (t *tracking) checkChange(next tracking) error {
 	case next.broadcast && (next.optIn || next.optOut):
 		return errorReply("ERR OPTIN and OPTOUT are not compatible with BCAST")
 	case next.optIn && next.optOut:
-		return errorReply("ERR You can't use both OPTIN and OPTOUT")
+		return errorReply("ERR You can't specify both OPTIN mode and OPTOUT mode")
 	case next.optIn && t.optOut || next.optOut && t.optIn:
 		return errorReply("ERR You can't switch OPTIN/OPTOUT mode" + restart)
 	}

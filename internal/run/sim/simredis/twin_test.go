@@ -2,6 +2,7 @@ package simredis
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"maps"
 	"net"
@@ -75,6 +76,8 @@ type twinClient struct {
 	simulated, real []byte
 }
 
+var shown = flag.Int("shown", 5, "how many steps to show before a difference from a real server")
+
 // compare stops at the first difference, since all that follows may be its effect.
 func compare(t *testing.T, server realServer, steps []step) {
 	t.Helper()
@@ -93,10 +96,11 @@ func compare(t *testing.T, server realServer, steps []step) {
 			steps = append(steps[:i:i], step{client: slices.Min(slices.Collect(maps.Keys(w.clients)))})
 		}
 		if difference := w.do(steps[i]); difference != "" {
-			t.Errorf("after %d> %.1000q\n%s", steps[i].client+1, steps[i].args, difference)
-			if testing.Verbose() {
-				t.Log(steps[:i])
+			var recent strings.Builder
+			for _, s := range steps[max(i-*shown+1, 0) : i+1] {
+				fmt.Fprintf(&recent, "%d> %.1000q\n", s.client+1, s.args)
 			}
+			t.Errorf("after\n%s%s", &recent, difference)
 			return
 		}
 	}

@@ -34,40 +34,13 @@ func assert(m *machine) int {
 
 func throw(m *machine) int {
 	value, level := m.Get(1), m.integerOr(2, 1)
-	if level > 2 {
-		m.lack("Lua's error with a level above 2")
+	if level > 1 {
+		m.lack("Lua's error with a level above 1")
 	} else if level > 0 && lua.LVCanConvToString(value) {
-		value = lua.LString(m.where(level) + m.text(1))
+		value = lua.LString(m.where() + m.text(1))
 	}
 	m.Error(value, 0)
 	return 0
-}
-
-// protectedCall gives a failed redis.call's error as a string, as Redis's pcall does.
-func protectedCall(m *machine) int {
-	m.CheckAny(1)
-	if err := m.PCall(m.GetTop()-1, lua.MultRet, nil); err != nil {
-		thrown := m.thrown(err)
-		if table, ok := thrown.(*lua.LTable); ok && lua.LVCanConvToString(table.RawGetString("err")) {
-			thrown = table.RawGetString("err")
-		}
-		return m.give(lua.LFalse, thrown)
-	}
-	m.Insert(lua.LTrue, 1)
-	return m.GetTop()
-}
-
-func handledCall(m *machine) int {
-	handler := m.CheckAny(2)
-	m.SetTop(1)
-	if err := m.PCall(0, lua.MultRet, nil); err != nil {
-		if m.CallByParam(lua.P{Fn: handler, NRet: 1, Protect: true}, m.thrown(err)) != nil {
-			m.lack("Lua's xpcall with a handler that fails")
-		}
-		return m.give(lua.LFalse, m.Get(-1))
-	}
-	m.Insert(lua.LTrue, 1)
-	return m.GetTop()
 }
 
 func next(m *machine) int {

@@ -3,6 +3,7 @@ package scripting
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -107,7 +108,7 @@ func (m *machine) write(w *resp.Writer, value lua.LValue, depth int) {
 
 func (m *machine) writeTable(w *resp.Writer, table *lua.LTable, depth int) {
 	if text, ok := table.RawGetString("err").(lua.LString); ok {
-		w.Error(cString(string(text)))
+		w.Error(strings.TrimRight(cString(string(text)), "\r\n"))
 	} else if text, ok := table.RawGetString("ok").(lua.LString); ok {
 		w.Status(cString(string(text)))
 	} else if number, ok := table.RawGetString("double").(lua.LNumber); ok {

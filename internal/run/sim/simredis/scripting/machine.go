@@ -16,6 +16,7 @@ import (
 // more than running a lock's script.
 type machine struct {
 	mu sync.Mutex
+	// LState is the thread that is running.
 	*lua.LState
 	// sandbox is the scripts' read-only view of the globals.
 	sandbox *lua.LTable
@@ -23,6 +24,9 @@ type machine struct {
 	null *lua.LUserData
 	// onError notes in errorLine where a script failed.
 	onError *lua.LFunction
+	// threads has one for each depth of pcall, of which depth are in use.
+	threads []*lua.LState
+	depth   int
 
 	// The rest belongs to the running script.
 	host      Host
@@ -69,6 +73,9 @@ func (s *Script) Run(w *resp.Writer, host Host, keys, argv []string) {
 	default:
 		text = "ERR " + m.describe(thrown)
 	}
+	if strings.ContainsAny(text, "\r\n") {
+		host.Lack("a Lua error with a line break in it")
+	}
 	w.Error(fmt.Sprintf("%s script: %s, on @%s:%d.", cString(text), s.SHA, chunkName, m.errorLine))
 }
 
@@ -110,8 +117,9 @@ func (m *machine) lineAt(level int) int {
 	return frame.CurrentLine
 }
 
-func (m *machine) where(level int) string {
-	if line := m.lineAt(level); line > 0 {
+// where starts an error message with the line that called the builtin.
+func (m *machine) where() string {
+	if line := m.lineAt(1); line > 0 {
 		return fmt.Sprintf("%s:%d: ", chunkName, line)
 	}
 	return ""
@@ -119,7 +127,7 @@ func (m *machine) where(level int) string {
 
 // raise throws an error that names the caller's line. It does not return.
 func (m *machine) raise(format string, args ...any) int {
-	m.Error(lua.LString(m.where(1)+fmt.Sprintf(format, args...)), 0)
+	m.Error(lua.LString(m.where()+fmt.Sprintf(format, args...)), 0)
 	return 0
 }
 

@@ -2,6 +2,7 @@ package scripting
 
 import (
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/yuin/gopher-lua/ast"
@@ -31,6 +32,8 @@ func rewrite(chunk []ast.Stmt) (err error) {
 				}
 			}
 			node.Stmts = counted(node, node.Stmts)
+		case *ast.AssignStmt:
+			slot.Set(reflect.ValueOf(throughLocals(node)))
 		case *ast.WhileStmt:
 			node.Stmts = counted(node, node.Stmts)
 		case *ast.RepeatStmt:
@@ -63,20 +66,46 @@ func walk(node reflect.Value, visit func(slot reflect.Value)) {
 	}
 }
 
-// operatorName is a global that no script can spell.
+// operatorName is a name that no script can spell.
 func operatorName(operator string) string { return "(" + operator + ")" }
 
 func callOf(operator string, place ast.PositionHolder, operands ...ast.Expr) *ast.FuncCallExpr {
-	name := &ast.IdentExpr{Value: operatorName(operator)}
-	call := &ast.FuncCallExpr{Func: name, Args: operands, AdjustRet: true}
-	for _, node := range []ast.PositionHolder{name, call} {
-		node.SetLine(place.Line())
-		node.SetLastLine(place.Line())
-	}
-	return call
+	name := at(place, &ast.IdentExpr{Value: operatorName(operator)})
+	return at(place, &ast.FuncCallExpr{Func: name, Args: operands, AdjustRet: true})
 }
 
 // counted makes a loop's body count against the script's limit of steps.
 func counted(loop ast.Stmt, body []ast.Stmt) []ast.Stmt {
 	return append([]ast.Stmt{&ast.FuncCallStmt{Expr: callOf("loop", loop)}}, body...)
+}
+
+// throughLocals evaluates all of an assignment before it assigns anything.
+// gopher-lua does not, and so gets "a, b = b, a" wrong.
+func throughLocals(assignment *ast.AssignStmt) ast.Stmt {
+	locals := new(ast.LocalAssignStmt)
+	declare := func() ast.Expr {
+		name := operatorName(strconv.Itoa(len(locals.Names)))
+		locals.Names = append(locals.Names, name)
+		return at(assignment, &ast.IdentExpr{Value: name})
+	}
+	for _, target := range assignment.Lhs {
+		if field, ok := target.(*ast.AttrGetExpr); ok {
+			locals.Exprs = append(locals.Exprs, field.Object, field.Key)
+			field.Object, field.Key = declare(), declare()
+		}
+	}
+	locals.Exprs = append(locals.Exprs, assignment.Rhs...)
+	block := []ast.Stmt{at(assignment, locals)}
+	for _, target := range assignment.Lhs {
+		// Lua assigns from right to left.
+		block = slices.Insert(block, 1, ast.Stmt(at(assignment, &ast.AssignStmt{Lhs: []ast.Expr{target}, Rhs: []ast.Expr{declare()}})))
+	}
+	return at(assignment, &ast.DoBlockStmt{Stmts: block})
+}
+
+// at gives a new node the line of an old one.
+func at[Node ast.PositionHolder](place ast.PositionHolder, node Node) Node {
+	node.SetLine(place.Line())
+	node.SetLastLine(place.Line())
+	return node
 }
