@@ -131,6 +131,7 @@ var (
 func TestARealServerRefusesTheSameCommandsInTheSameWords(t *testing.T) {
 	for _, code := range refusal.Codes {
 		t.Run(string(code), func(t *testing.T) {
+			t.Parallel()
 			s, probe := states[code](t), []string{"SET", "k", "1"}
 			if code == refusal.NoScript {
 				probe = []string{"EVALSHA", unloaded, "0"}

@@ -9,8 +9,8 @@ import (
 // The methods here read a builtin's arguments. As in Lua 5.1, a number will do for a
 // string, and a string that spells a number will do for a number.
 
-func (m *machine) badArgument(n int, problem string) int {
-	return m.raise("bad argument #%d (%s)", n, problem)
+func (m *machine) badArgument(n int, problem string) {
+	m.raise("bad argument #%d (%s)", n, problem)
 }
 
 func (m *machine) text(n int) string {

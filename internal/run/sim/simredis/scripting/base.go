@@ -52,7 +52,7 @@ func next(m *machine) int {
 }
 
 func rawSet(m *machine) int {
-	table := m.writable(1)
+	table := m.writable()
 	m.RawSet(table, m.CheckAny(2), m.CheckAny(3))
 	return m.give(table)
 }
@@ -74,7 +74,7 @@ func selectArguments(m *machine) int {
 
 // setMetatable allows only the events that the operators here do not bypass.
 func setMetatable(m *machine) int {
-	table := m.writable(1)
+	table := m.writable()
 	if m.CheckAny(2) != lua.LNil {
 		for _, key := range keysOf(m.table(2)) {
 			if event := key.String(); strings.HasPrefix(event, "__") && event != "__index" && event != "__newindex" {

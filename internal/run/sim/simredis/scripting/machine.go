@@ -132,9 +132,9 @@ func (m *machine) raise(format string, args ...any) int {
 }
 
 // lack reports to the host and stops the script. It does not return.
-func (m *machine) lack(what string) int {
+func (m *machine) lack(what string) {
 	m.host.Lack(what)
-	return m.raise("the simulator lacks %s", what)
+	m.raise("the simulator lacks %s", what)
 }
 
 // cString cuts text where C's string functions would.

@@ -80,9 +80,9 @@ func isView(table *lua.LTable) bool {
 
 func refuseWrite(m *machine) int { return m.raise("Attempt to modify a readonly table") }
 
-// writable reads an argument that a builtin will change.
-func (m *machine) writable(n int) *lua.LTable {
-	table := m.CheckTable(n)
+// writable reads the first argument, which the builtin will change.
+func (m *machine) writable() *lua.LTable {
+	table := m.CheckTable(1)
 	if isView(table) {
 		m.Error(lua.LString("Attempt to modify a readonly table"), 0)
 	}

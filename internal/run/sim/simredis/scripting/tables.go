@@ -41,7 +41,7 @@ func join(m *machine) int {
 }
 
 func insert(m *machine) int {
-	table := m.writable(1)
+	table := m.writable()
 	end := m.lengthOf(table) + 1
 	position := end
 	if m.GetTop() == 3 {
@@ -60,7 +60,7 @@ func insert(m *machine) int {
 }
 
 func remove(m *machine) int {
-	table := m.writable(1)
+	table := m.writable()
 	last := m.lengthOf(table)
 	position := m.integerOr(2, last)
 	if position < 1 || position > last {
@@ -70,7 +70,7 @@ func remove(m *machine) int {
 }
 
 func sortTable(m *machine) int {
-	table, less := m.writable(1), m.LessThan
+	table, less := m.writable(), m.LessThan
 	if m.Get(2) != lua.LNil {
 		compare := m.CheckFunction(2)
 		less = func(a, b lua.LValue) bool { return lua.LVAsBool(m.apply(compare, a, b)) }
