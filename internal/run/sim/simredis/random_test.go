@@ -17,12 +17,14 @@ var seeds = flag.Int("seeds", 40, "how many seeds the random comparisons with a 
 // referenceOnly matches the steps that Redis 7.0 does not answer as the reference does.
 var referenceOnly = regexp.MustCompile(strings.Join([]string{
 	`DELEX|IFEQ|IFNE|NO-TOUCH|SETINFO`, // It lacks these.
-	`^EVAL.* B(L|R|Z)(POP|MOVE)`,       // A script may not call a blocking command.
+	`EVAL.* B(L|R|Z)(POP|MOVE)`,        // A script may not call a blocking command.
 	`Z(ADD|INCRBY).* (0\.1|1e17|1e21|1e-7|-0) |redis\.p?call\(('(echo|set|hset|zadd|incrby)')|double =`, // It writes numbers with 17 digits.
-	`PUBLISH \w+ own`, // A client's own message comes before the reply.
-	`SET .*XAT 1\b`,   // It stores a key whose deadline has passed.
-	`redis\.log`,      // It words an error otherwise.
-	`error\(\{\}\)`,   // It crashes.
+	`^1> CLIENT TRACKING`,        // It tracks the keys that a script declares, not those that it reads.
+	`WAIT 0 9223372036854775807`, // It lets the deadline overflow.
+	`PUBLISH \w+ own`,            // A client's own message comes before the reply.
+	`SET .*XAT 1\b`,              // It stores a key whose deadline has passed.
+	`redis\.log`,                 // It words an error otherwise.
+	`error\(\{\}\)`,              // It crashes.
 }, "|"))
 
 // draw makes the steps of one case. A semicolon between spaces separates steps.
@@ -69,7 +71,9 @@ func compareRandom(t *testing.T, file string, count int) map[string]bool {
 	for seed := range *seeds {
 		steps := draw(t, file, seed, count)
 		if !server.reference {
-			steps = slices.DeleteFunc(steps, func(s step) bool { return referenceOnly.MatchString(strings.Join(s.args, " ")) })
+			steps = slices.DeleteFunc(steps, func(s step) bool {
+				return referenceOnly.MatchString(strconv.Itoa(s.client+1) + "> " + strings.Join(s.args, " "))
+			})
 		}
 		drawn += len(steps)
 		steps, answered := supported(steps)
