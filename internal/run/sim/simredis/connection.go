@@ -106,7 +106,7 @@ func ping(c *call) error {
 	switch {
 	case len(c.args) > 2:
 		return arityError("ping")
-	case !c.RESP3 && !c.inScript && c.session.Subscribed():
+	case !c.RESP3 && !c.inScript && c.session.subscribed():
 		c.Strings("pong", strings.Join(c.args[1:], ""))
 	case len(c.args) == 2:
 		c.Bulk(c.args[1])

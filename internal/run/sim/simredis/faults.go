@@ -3,7 +3,6 @@ package simredis
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lockbench/lockbench/history"
@@ -88,9 +87,4 @@ func (n *Node) EvictWhere(match func(key string) bool) (evicted bool) {
 	}
 	n.settle()
 	return evicted
-}
-
-// Evict removes the keys whose names end in suffix.
-func (n *Node) Evict(suffix string) {
-	n.EvictWhere(func(key string) bool { return strings.HasSuffix(key, suffix) })
 }

@@ -113,16 +113,3 @@ func (n *Node) lack(what string) {
 		n.Unsupported = what
 	}
 }
-
-// Get reads a string directly, as an auditor would.
-func (n *Node) Get(key string) (string, error) {
-	n.Tick()
-	return n.values.Get(key)
-}
-
-// Set writes a string directly.
-func (n *Node) Set(key, value string) {
-	n.Tick()
-	n.apply("SET", key, value)
-	n.settle()
-}

@@ -36,8 +36,7 @@ type subscription struct {
 	name string
 }
 
-// Subscribed reports whether the session listens to any channel.
-func (s *Session) Subscribed() bool { return len(s.subscriptions) > 0 }
+func (s *Session) subscribed() bool { return len(s.subscriptions) > 0 }
 
 func (s *Session) subscribedTo(kind subscriptionKind) (names []string) {
 	for _, sub := range s.subscriptions {
@@ -76,7 +75,7 @@ func (kind subscriptionKind) unsubscribe(c *call) error {
 		s.subscriptions = without(s.subscriptions, subscription{kind, name})
 		kind.confirm(c, name, true)
 	}
-	if !s.Subscribed() {
+	if !s.subscribed() {
 		c.subscribers = without(c.subscribers, s)
 	}
 	return nil

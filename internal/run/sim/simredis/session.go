@@ -85,7 +85,7 @@ func (s *Session) run(out []byte, args []string) []byte {
 	switch {
 	case err != nil:
 		c.reject(args[0], err)
-	case !s.resp3 && s.Subscribed() && cmd.flags&whileSubscribed == 0:
+	case !s.resp3 && s.subscribed() && cmd.flags&whileSubscribed == 0:
 		c.Error("ERR Can't execute '" + fullName(args) + "': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context")
 	case s.transaction.open && cmd.flags&immediate == 0:
 		c.enqueue(cmd, args)

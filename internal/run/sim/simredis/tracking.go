@@ -210,7 +210,7 @@ func (s *Session) sendInvalidation(keys ...string) {
 	case to.resp3:
 		w.Push(2)
 		w.Bulk("invalidate")
-	case redirect != 0 && to.Subscribed():
+	case redirect != 0 && to.subscribed():
 		w.Push(3)
 		w.Bulk("message", "__redis__:invalidate")
 	default:
