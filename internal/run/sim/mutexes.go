@@ -64,7 +64,7 @@ func BuildForMutexes(ctx context.Context, source, scratch string) (string, error
 		return "", err
 	}
 	binary := filepath.Join(scratch, "simulator.exe")
-	_, err = goCommand([]string{"GOROOT=" + root}, slices.Concat([]string{"test", "-c", "-vet=off", "-overlay", overlay, "-o", binary}, buildFlags())...)
+	_, err = goCommand([]string{"GOROOT=" + root}, slices.Concat([]string{"test", "-c", "-vet=off", "-gcflags=all=-dwarf=false", "-overlay", overlay, "-o", binary}, buildFlags())...)
 	return binary, err
 }
 
@@ -107,10 +107,11 @@ func writeOverlay(root, scratch string) (string, error) {
 }
 
 // buildFlags returns the flags of this binary's build that decide which code is in it.
+// It leaves out -race, which would mean compiling everything a third time.
 func buildFlags() (flags []string) {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, setting := range info.Settings {
-			if slices.Contains([]string{"-tags", "-race", "-ldflags", "-trimpath"}, setting.Key) {
+			if slices.Contains([]string{"-tags", "-ldflags", "-trimpath"}, setting.Key) {
 				flags = append(flags, setting.Key+"="+setting.Value)
 			}
 		}
