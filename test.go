@@ -178,7 +178,12 @@ func (t *tester) search() {
 	if err != nil {
 		t.Fatalf("lockbench: %v", err)
 	}
-	if t.judge(&r.Cells[0], "under faults that the search found") {
+	const where = "under faults that the search found"
+	finds := r.Cells[0].Finds()
+	for i := range finds {
+		t.judge(&finds[i], where)
+	}
+	if len(finds) == 0 && t.judge(&r.Cells[0], where) {
 		var covered strings.Builder
 		_ = report.Table(&covered, r) // A Builder takes every write.
 		t.Log(covered.String())

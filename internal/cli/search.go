@@ -17,13 +17,14 @@ func (a *app) searchCommand() *cobra.Command {
 		out    output
 		gate   gate
 		budget int
+		first  bool
 	)
 	cmd := &cobra.Command{
 		Use:   "search",
-		Short: "Try fault placements until a strategy fails the duties of its kind",
-		Long: `On small simulated workloads, try every placement of one fault, then of two, then random mixes,
-until the budget ends. A counter-example is shrunk, told as a story and saved as a scenario file.
-The exit code is 1 if one is found.`,
+		Short: "Put every fault in every place, and report where a strategy fails its duties",
+		Long: `On small simulated workloads, try one fault at each distinct state, then two, then random mixes,
+until the budget ends. Each distinct bug is shrunk, told as a story and saved as a scenario file.
+The exit code is 1 if any is found.`,
 		Example: `  lockbench search --strategy watchdog-naive
   lockbench search --strategy token-lua --budget 1000000 --shard 1/8`,
 		Args: noArgs,
@@ -42,7 +43,7 @@ The exit code is 1 if one is found.`,
 			}
 			pool := sim.NewPool(sim.Program{})
 			defer pool.Close()
-			s := &search.Search{Strategies: chosen, Seed: what.seed, Budget: budget, Shard: shard.Shard, Replay: suite.CommandLine(programName())}
+			s := &search.Search{Strategies: chosen, Seed: what.seed, Budget: budget, First: first, Shard: shard.Shard, Replay: suite.CommandLine(programName())}
 			bar := a.progress(s.Size())
 			s.Progress = bar.step
 			r, err := s.Run(cmd.Context(), pool)
@@ -56,6 +57,7 @@ The exit code is 1 if one is found.`,
 	}
 	what.registerStrategy(cmd, a, a.extra)
 	cmd.Flags().IntVar(&budget, "budget", search.DefaultBudget, "the most `runs` for each strategy, over all shards")
+	cmd.Flags().BoolVar(&first, "first", false, "stop at a strategy's first bug")
 	shard.register(cmd)
 	out.register(cmd, a, defaultOut)
 	gate.register(cmd)

@@ -2,6 +2,7 @@ package document
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/lockbench/lockbench/checker"
@@ -14,13 +15,18 @@ import (
 func (d *Document) search(r *results.Results) {
 	d.Headline, d.Evidence = searchHeadline(r), fmt.Sprintf("Verdicts of a search from seed %d,%s", r.Seed, digest.Clock(&r.Cells[0]))
 	for i := range r.Cells {
-		switch c := &r.Cells[i]; {
-		case c.Search == nil:
+		c := &r.Cells[i]
+		if c.Search == nil {
 			d.Body = append(d.Body, told(c, c.Label()))
-		case c.Search.Found != nil:
-			d.counterexample(c)
-		default:
+			continue
+		}
+		finds := c.Finds()
+		for number := range finds {
+			d.counterexample(&finds[number], number+1, len(finds))
+		}
+		if len(finds) == 0 || c.Search.Coverage != nil {
 			d.coverage(c, r)
+			d.stalls(c)
 		}
 	}
 }
@@ -49,8 +55,8 @@ func searchHeadline(r *results.Results) string {
 	return "The search " + strings.Join(findings, ", and ")
 }
 
-// counterexample tells the run that a search ended with, and has its scenario saved.
-func (d *Document) counterexample(c *results.Cell) {
+// counterexample tells one of a search's finds, and has its scenario saved.
+func (d *Document) counterexample(c *results.Cell, number, count int) {
 	found, account := c.Search.Found, NewAccount(c)
 	size := fmt.Sprintf("%s, %s and %s", words.Count(found.Faults, "fault"), words.Count(found.Workers, "worker"), words.Count(found.Requests, "request"))
 	opening := section("", say("%s has no verdict: run %s of the search, with %s, gave no answer.", c.Strategy, words.Number(c.Runs), size))
@@ -59,35 +65,52 @@ func (d *Document) counterexample(c *results.Cell) {
 			say("%s BREAKS %s. Run %s of the search found it, and it takes only %s.", c.Strategy, words.List("and", broken...), words.Number(c.Runs), size),
 			Paragraph{"Its duty", c.Search.Duties + "."})
 	}
+	name := outdir.SafeName(c.Strategy)
+	if count > 1 {
+		opening.Title = fmt.Sprintf("Bug %d of %d in %s", number, count, c.Strategy)
+	}
+	if number > 1 {
+		name += "_" + strconv.Itoa(number)
+		opening.Blocks = opening.Blocks[:1] // The duty has been stated.
+	}
 	if c.Simulated {
 		account.Title = "The run, in simulated time"
 	}
 	// The page's account has the command.
 	d.Body = append(d.Body, opening, section("", account), only(Terminal|Markdown, say("Replay it:"), Command(account.Replay)))
-	d.Counterexamples = append(d.Counterexamples, Counterexample{outdir.SafeName(c.Strategy), c.Strategy, found.YAML})
+	d.Counterexamples = append(d.Counterexamples, Counterexample{name, c.Strategy, found.YAML})
 }
 
-// coverage says what a search tried without finding anything.
+// coverage says what a search tried.
 func (d *Document) coverage(c *results.Cell, r *results.Results) {
-	runs := fmt.Sprintf("%s from seed %d", words.Count(c.Runs, "simulated run"), r.Seed)
+	what := "run"
+	if c.Simulated {
+		what = "simulated run"
+	}
+	runs := fmt.Sprintf("%s from seed %d", words.Count(searched(c), what), r.Seed)
 	if r.Shard != nil {
 		runs += ", as shard " + r.Shard.String()
 	}
 	opening := say("%s held: no duty was broken in %s.", c.Strategy, runs)
-	if c.Verdict() != checker.Held {
-		opening = say("%s has no verdict after %s.", c.Strategy, runs)
-	}
-	facts := Facts{{"Its duty", c.Search.Duties}}
-	for _, property := range checker.Properties {
-		if p := c.Properties.Of(property); !p.Decided() {
-			facts = append(facts, Paragraph{"Not checked", string(property) + ": " + p.Reason})
+	var facts Facts
+	if c.Search.Found != nil {
+		opening = say("The search of %s made %s.", c.Strategy, runs)
+	} else {
+		if c.Verdict() != checker.Held {
+			opening = say("%s has no verdict after %s.", c.Strategy, runs)
+		}
+		facts = Facts{{"Its duty", c.Search.Duties}}
+		for _, property := range checker.Properties {
+			if p := c.Properties.Of(property); !p.Decided() {
+				facts = append(facts, Paragraph{"Not checked", string(property) + ": " + p.Reason})
+			}
 		}
 	}
 	if covered := c.Search.Coverage; covered != nil {
 		facts = append(facts,
 			Paragraph{"No fault", tried(covered.None, "workloads")},
 			Paragraph{"One fault", tried(covered.One, "placements") + ", at " + c.Search.Places},
-			Paragraph{"Two faults", tried(covered.Two, "placements")},
+			Paragraph{"Two faults", pairs(covered, r.Shard == nil)},
 			Paragraph{"2 to 5", words.Count(covered.Mixes, "run") + " at random"})
 	}
 	facts = append(facts, Paragraph{"Faults", strings.Join(c.Search.Faults, ", ")})
@@ -100,6 +123,45 @@ func (d *Document) coverage(c *results.Cell, r *results.Results) {
 		blocks = append(blocks, Paragraph{"Note", note + "."})
 	}
 	d.Body = append(d.Body, section("", blocks...))
+}
+
+// searched is the number of runs in a search.
+func searched(c *results.Cell) int {
+	if n := c.Search.Coverage; n != nil {
+		return n.None.Runs + n.One.Runs + n.Two.Runs + n.Mixes
+	}
+	return c.Runs
+}
+
+// pairs says how many pairs of faults were tried, how many were merged, and which budget would cover the rest.
+func pairs(n *results.Coverage, whole bool) string {
+	if n.One.Runs < n.One.Possible {
+		return "none: the budget ended first"
+	}
+	text := tried(n.Two, "pairs")
+	if n.MergedStates > 0 {
+		text += fmt.Sprintf(", after merging %s that another run had reached already", words.Count(n.MergedStates, "state"))
+	}
+	if n.Two.Runs < n.Two.Possible && whole {
+		text += fmt.Sprintf("; --budget %d covers them all", n.None.Possible+n.One.Possible+n.Two.Possible)
+	}
+	return text
+}
+
+// stalls tells what each kind of fault can cost a lock that does its duties.
+func (d *Document) stalls(c *results.Cell) {
+	stalls := c.Search.Stalls
+	if len(stalls) == 0 {
+		return
+	}
+	worst, rows := stalls[0], [][]string{{"fault", "extra wait", "when"}}
+	for _, s := range stalls {
+		rows = append(rows, []string{s.Fault, words.Duration(s.Extra), s.Story})
+	}
+	d.Body = append(d.Body, section("The worst stall of "+c.Strategy,
+		say("Buyers waited %s longer after one fault: %s. That is with a TTL of %s and a timeout of %s, and leaves out the fault's own length.",
+			words.Duration(worst.Extra), worst.Story, words.Duration(worst.TTL), words.Duration(worst.Timeout)),
+		Command(worst.Replay), Table{rows, 1}))
 }
 
 func tried(t results.Tried, what string) string {
