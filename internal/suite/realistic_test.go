@@ -31,6 +31,15 @@ var variants = []strategies.Strategy{
 			return strategies.Lock{Release: func(ctx context.Context) error { return errors.Join(second.Release(ctx), first.Release(ctx)) }}, nil
 		}
 	}),
+	// It says goodbye on a connection that its client then uses again.
+	{Name: "quitting", Kind: strategies.Fixed, Nodes: 1, NewLocker: func(cfg strategies.Config) strategies.Locker {
+		strategy, _ := strategies.Builtin().Find("token-lua")
+		acquire := strategy.NewLocker(cfg)
+		return func(ctx context.Context, claim strategies.Claim) (strategies.Lock, error) {
+			cfg.Nodes[0].Do(ctx, "quit")
+			return acquire(ctx, claim)
+		}
+	}},
 	// It warns its holder when its lease runs out.
 	derive("warning", "token-lua", func(acquire strategies.Locker) strategies.Locker {
 		return func(ctx context.Context, claim strategies.Claim) (strategies.Lock, error) {
@@ -74,6 +83,12 @@ func TestADeadlockBreaksProgressAlthoughANewcomerIsServed(t *testing.T) {
 func TestAWarningSavesTheStockUnlessTheHolderFreezesAfterItsLook(t *testing.T) {
 	expect(t, runCell(t, "warning", "slow-work", 2), "E")
 	expect(t, runCell(t, "warning", "long-pause", 2), "ES")
+}
+
+func TestTheNodeClosesAConnectionAfterQuit(t *testing.T) {
+	if c := runCell(t, "quitting", "calm", 2); c.Verdict() != checker.Held || c.LongestStall > time.Second {
+		t.Errorf("%s with a stall of %v, want no client to wait for its timeout", c.Verdict(), c.LongestStall)
+	}
 }
 
 func TestAProbesSaleIsNoEvidence(t *testing.T) {

@@ -241,6 +241,7 @@ func TestOfKnowsOtherServersWords(t *testing.T) {
 		"-CLUSTERDOWN The cluster is down":                                         true,
 		"-MOVED 3999 node:6381":                                                    true,
 		"-ERR max number of clients reached":                                       true,
+		"-BUSY the lock is taken":                                                  false,
 		"-BUSYKEY Target key name already exists.":                                 false,
 		"-ERR This instance has cluster support disabled":                          false,
 		"+BUSY":             false,

@@ -9,7 +9,9 @@ import (
 var refused = regexp.MustCompile(`^` +
 	// Redis 6.2 wraps an error from inside a script, and a refused EXEC wraps its cause.
 	`(?:ERR Error running script .*@user_script: ?\d+: -?|EXECABORT Transaction discarded because of: -?)?` +
-	`(?:(?:NOPERM|NOAUTH|WRONGPASS|DENIED|OOM|READONLY|MISCONF|NOREPLICAS|BUSY|LOADING|MASTERDOWN|CLUSTERDOWN|MOVED|CROSSSLOT)\b` +
+	`(?:(?:NOPERM|NOAUTH|WRONGPASS|OOM|READONLY|MISCONF|NOREPLICAS|LOADING|MASTERDOWN|CLUSTERDOWN|MOVED|CROSSSLOT)\b` +
+	// A lock's script may well answer a waiter with one of these two words.
+	`|BUSY \w+ is busy|DENIED \w+ is running` +
 	`|(?:ERR )?(?:ACL failure in script|The user executing the script can't` +
 	`|unknown command|Unknown (?:\w+ )?command called from|\w+ command not allowed\.|command .{1,40} is (?:disabled|not allowed)` +
 	`|max number of clients))`)

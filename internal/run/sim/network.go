@@ -85,7 +85,9 @@ func (c *conn) ToNode(command *wire.Command) {
 	for _, p := range pushes {
 		p.to.receive(p.values)
 	}
-	c.receive(replies)
+	if c.receive(replies); c.session.Ended() {
+		c.link.NodeClosed()
+	}
 	w.executing = nil
 }
 
