@@ -20,13 +20,27 @@ const (
 type History struct {
 	// Stock is each key's initial stock. It is empty in a log of lock calls alone.
 	Stock map[string]int64
-	// Simulated says that the times are virtual.
+	// Simulated says that the times are virtual, so that events with equal times
+	// happened in the order of Events. Otherwise only a worker's own events did.
 	Simulated bool
 	// TTL is the lease that the lock was asked for, and Handoff is how long a buyer
 	// may go on waiting for a lock that is free. Each is zero if it is not known.
 	TTL, Handoff time.Duration
 	// Events are in the order in which they happened.
 	Events []Event
+}
+
+// Origin is the moment from which people are told times. It is zero unless the
+// clock began long before the history, as the Unix epoch did. Then it is the
+// time of the first event.
+func (h *History) Origin() time.Duration {
+	if h.Simulated || len(h.Events) == 0 {
+		return 0
+	}
+	if first := h.Events[0].T; first < 0 || first > time.Minute {
+		return first
+	}
+	return 0
 }
 
 // Sort puts the events in order of time, keeping the order of equal times.
@@ -89,7 +103,8 @@ type Detail struct {
 	// Name is the fault, the Redis command, or the change to a key.
 	Name   string
 	Server string
-	Node   string
+	// Node is a lock node, StoreNode, or several of them with commas between.
+	Node string
 	// Step is the part of a request that a command or a fault belongs to.
 	Step string
 	// For is how long a fault or a piece of work lasts.
@@ -114,15 +129,25 @@ func (e *Event) Info() Detail {
 	return *e.Detail
 }
 
-// Strikes reports whether a fault's victim is worker, or its server. A fault
-// that names a server strikes all of its workers, whose names start with the
-// server's and a dot. One that names only nodes strikes no worker.
+// Server returns the server that a fault or a link event concerns. It is empty
+// for a fault that names only nodes, which concerns every server.
+func (e *Event) Server() string { return cmp.Or(e.Info().Server, ServerOf(e.Worker)) }
+
+// Strikes reports whether a fault's victim is worker, or its whole server. A
+// fault that names only nodes strikes no worker.
 func (e *Event) Strikes(worker string) bool {
-	if server := e.Info().Server; server != "" {
-		return strings.HasPrefix(worker, server+".")
-	}
-	return e.Worker == worker
+	victim := cmp.Or(e.Info().Server, e.Worker)
+	return victim == worker || victim == ServerOf(worker)
 }
+
+// ServerOf returns a worker's server, which is its name up to the first dot.
+func ServerOf(worker string) string {
+	server, _, _ := strings.Cut(worker, ".")
+	return server
+}
+
+// StoreNode is the name of the store among the nodes that Detail.Node lists.
+const StoreNode = "store"
 
 // Type says whether an event starts an operation, or how it ends one.
 type Type uint8
@@ -199,6 +224,8 @@ const (
 	Forgets Effect = "forgets" // a lock node loses keys before their time
 )
 
+var effects = []Effect{Slows, Cancels, Stops, Kills, Delays, Fails, Forgets}
+
 // The Detail.Name of a Link event.
 const (
 	// LinkHeld says that a fault held up the connection's traffic for the
@@ -211,6 +238,8 @@ const (
 	// listening for releases, so that it may have missed one.
 	LinkDeaf = "deaf"
 )
+
+var linkNames = []string{LinkHeld, LinkUnsure, LinkDeaf}
 
 // ProbeWorker is the newcomer: a fresh server that tries to be served once the
 // faults have healed. Each surviving server then does the same with its own

@@ -54,6 +54,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"numbers":          strings.NewReplacer(":100}", ":1e2}", ":99", ":99.0", "10000000010", "1.000000001E+10", `"hold":3`, `"hold":"3"`).Replace(clean),
 		"key order":        strings.ReplaceAll(strings.ReplaceAll(clean, `{"t":90,"type":"ok",`, `{`), `"café","left":99}`, `"café","left":99,"type":"ok","t":90}`),
 		"nulls and extras": strings.ReplaceAll(clean, `{"t":90,`, `{"worker":null,"until":null,"trace":{"id":[1]},"t":90,`),
+		"header's extras":  strings.Replace(clean, `"stock"`, `"clock":"utc","stocks":2,"url":"","stock"`, 1),
 		"any order":        strings.Join(lines, "\n"),
 	} {
 		if got, err := history.Decode(strings.NewReader(text)); err != nil {
@@ -75,15 +76,20 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		strings.Replace(header, "100", "-1", 1):                           `line 1: "stock": "café": an initial stock cannot be negative`,
 		event(`{"t":1,"type":"ok","op":"aud`):                             "line 3: the line ends in the middle of an object",
 		event(`{"t":1,"type":"ok","op":"aquire"}`):                        `line 3: "op": unknown operation "aquire": did you mean "acquire"?`,
-		event(`{"t":1.5}`):                                                `line 3: "t": want whole nanoseconds`,
-		event(`{"t":1e999999999}`):                                        `line 3: "t": want whole nanoseconds`,
-		event(`{"t":1e-999999}`):                                          `line 3: "t": want whole nanoseconds`,
-		event(`{"t":"10"}`):                                               `line 3: "t": want whole nanoseconds`,
-		event(`{"t":1,"t":2}`):                                            "line 3: invalid JSON at column 8: duplicate",
-		event(`{"t":1}{"t":2}`):                                           "line 3: text follows the object",
-		event("{\"key\":\"caf\xe9\"}"):                                    "line 3: invalid JSON at column 12: invalid UTF-8",
-		event(`{"type":"ok","op":"probe"}`):                               `line 3: the event lacks "t"`,
-		event(`{"t":1,"type":"ok","op":"deduct","worker":"a","key":"k"}`): `line 3: the event lacks "sold"`,
+		strings.Replace(header, "stock", "stocks", 1):                     `line 1: unknown header field "stocks": did you mean "stock"?`,
+		strings.Replace(header, `"stock"`, `"Simulated":true,"stock"`, 1): `line 1: unknown header field "Simulated": did you mean "simulated"?`,
+		strings.Replace(header, `"stock"`, `"ttl":-1,"stock"`, 1):         `line 1: "ttl": want zero or more nanoseconds`,
+		event(`{"t":1,"type":"info","op":"fault","effect":"stop"}`):       `line 3: "effect": unknown effect "stop": did you mean "stops"?`,
+		event(`{"t":1,"type":"info","op":"link","name":"hold"}`):          `line 3: "name": unknown link event "hold": did you mean "held"?`,
+		event(`{"t":1.5}`):                  `line 3: "t": want whole nanoseconds`,
+		event(`{"t":1e999999999}`):          `line 3: "t": want whole nanoseconds`,
+		event(`{"t":1e-999999}`):            `line 3: "t": want whole nanoseconds`,
+		event(`{"t":"10"}`):                 `line 3: "t": want whole nanoseconds`,
+		event(`{"t":1,"t":2}`):              "line 3: invalid JSON at column 8: duplicate",
+		event(`{"t":1}{"t":2}`):             "line 3: text follows the object",
+		event("{\"key\":\"caf\xe9\"}"):      "line 3: invalid JSON at column 12: invalid UTF-8",
+		event(`{"type":"ok","op":"probe"}`): `line 3: the event lacks "t"`,
+		event(`{"t":1,"type":"ok","op":"deduct","worker":"a","key":"k"}`):             `line 3: the event lacks "sold"`,
 		event(`{"t":1,"type":"ok","op":"deduct","worker":"a","key":"k","sold":true}`): `line 3: the event lacks "left"`,
 		event(strings.Repeat("x", history.MaxEventBytes+1)):                           "line 3: an event may be at most",
 	} {
@@ -117,6 +123,9 @@ func TestWriteThenDecodeGivesTheEventsInStableOrder(t *testing.T) {
 		}
 		if e.Sold = e.Op == history.Deduct && e.Type == history.OK && rapid.Bool().Draw(t, "sold"); e.Sold {
 			e.Left = rapid.Int64Range(-1<<61, 1<<61).Draw(t, "left")
+		}
+		if e.Op == history.Link {
+			e.Detail = &history.Detail{Name: history.LinkHeld, Server: name.Draw(t, "server"), Node: "n1,n2", For: 5}
 		}
 		if e.Op == history.Fault {
 			e.Detail = &history.Detail{

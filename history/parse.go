@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/lockbench/lockbench/internal/text/words"
@@ -94,8 +97,10 @@ func (p *parser) header(line []byte) (*History, error) {
 		format  string
 		version int64
 		stock   jsontext.Value
+		names   []string
 	)
 	err := p.fields(line, func(name []byte, value jsontext.Value) (err error) {
+		names = append(names, string(name))
 		switch string(name) {
 		case "format":
 			format, err = p.text(value)
@@ -119,8 +124,9 @@ func (p *parser) header(line []byte) (*History, error) {
 		return nil, errors.New("this is not a history's header: " + headerHint)
 	case version != Version:
 		return nil, fmt.Errorf("the history has version %d, and this lockbench reads version %d", version, Version)
-	case stock == nil:
-		return &h, nil
+	}
+	if err := misspelt(names); err != nil || stock == nil {
+		return &h, err
 	}
 	h.Stock = map[string]int64{}
 	err = p.members(stock, func(key []byte, value jsontext.Value) error {
@@ -135,6 +141,21 @@ func (p *parser) header(line []byte) (*History, error) {
 		return nil, fmt.Errorf(`"stock": %w`, err)
 	}
 	return &h, nil
+}
+
+// misspelt finds a header's field that is one letter away from an optional field
+// which the header lacks. Passing it over, like the fields that other programs
+// add, would change the verdicts in silence.
+func misspelt(names []string) error {
+	for _, field := range []string{"stock", "simulated", "ttl", "handoff"} {
+		near := slices.IndexFunc(names, func(name string) bool {
+			return len(name) <= 2*len(field) && levenshtein.ComputeDistance(strings.ToLower(name), field) <= 1
+		})
+		if near >= 0 && !slices.Contains(names, field) {
+			return words.Unknown("header field", names[near], []string{field})
+		}
+	}
+	return nil
 }
 
 // present notes the fields whose zero value is also a valid value.
@@ -208,9 +229,7 @@ func (p *parser) detail(name []byte, value jsontext.Value, d *Detail) (err error
 	case "by_chance":
 		d.ByChance, err = truth(value)
 	case "effect":
-		var effect string
-		effect, err = p.label(value)
-		d.Effect = Effect(effect)
+		d.Effect, err = p.effect(value)
 	}
 	return err
 }
@@ -234,6 +253,8 @@ func complete(e *Event, has present) error {
 		missing = "left"
 	case e.Op == Renew && e.Type == OK && !e.HasUntil:
 		missing = "until"
+	case e.Op == Link && !slices.Contains(linkNames, e.Info().Name):
+		return fmt.Errorf(`"name": %w`, words.Unknown("link event", e.Info().Name, linkNames))
 	default:
 		return nil
 	}

@@ -63,6 +63,14 @@ func choice[E ~uint8](p *parser, what string, names []string, value jsontext.Val
 	return E(i + 1), nil
 }
 
+func (p *parser) effect(value jsontext.Value) (Effect, error) {
+	name, err := p.text(value)
+	if err == nil && name != "" && !slices.Contains(effects, Effect(name)) {
+		err = words.Unknown("effect", name, effects)
+	}
+	return Effect(name), err
+}
+
 func whole(value jsontext.Value) (int64, error) {
 	n, ok := words.ParseWhole(string(value))
 	if !ok || n <= -maxMagnitude || n >= maxMagnitude {
