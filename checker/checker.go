@@ -2,38 +2,10 @@
 package checker
 
 import (
-	"slices"
 	"time"
 
 	"github.com/lockbench/lockbench/history"
-	"github.com/lockbench/lockbench/internal/text/words"
 )
-
-// Property is something that a run can keep or break.
-type Property string
-
-// The properties.
-const (
-	Exclusion Property = "exclusion" // no two workers are inside at once
-	Lease     Property = "lease"     // no two holds' promises overlap
-	Stock     Property = "stock"     // the answers are those of one correct counter
-	Progress  Property = "progress"  // a newcomer is served once the faults have healed
-	Handoff   Property = "handoff"   // no buyer goes on waiting for a lock that should be free
-)
-
-// Properties lists the properties in the order in which they are shown.
-var Properties = []Property{Exclusion, Lease, Stock, Progress}
-
-// ByImportance lists the properties from the one that matters most to a shop.
-var ByImportance = []Property{Stock, Progress, Lease, Exclusion}
-
-// PropertyNamed returns a property, or an error that suggests the nearest name.
-func PropertyNamed(name string) (Property, error) {
-	if !slices.Contains(Properties, Property(name)) {
-		return "", words.Unknown("property", name, Properties)
-	}
-	return Property(name), nil
-}
 
 // Verdict is the answer for one property.
 type Verdict string
@@ -54,6 +26,9 @@ type Finding struct {
 	// Untested, on Unknown, says that the scenario leaves its faults to chance and
 	// that none fired in this run. Another seed may give a verdict.
 	Untested bool
+	// Excused says that the property was violated, but that CheckDuties found an
+	// excuse for every violation.
+	Excused bool
 	// Witness proves Broken.
 	Witness *Witness
 }
@@ -63,10 +38,14 @@ type Witness struct {
 	Sentence string   `json:"sentence"`
 	Key      string   `json:"key"`
 	Workers  []string `json:"workers"`
-	// From is when the first of the events happened, and At when the property broke.
+	// From is when the first of the events happened, and At when the violation was
+	// complete. Both are on the history's clock.
 	From time.Duration `json:"from_ns"`
 	At   time.Duration `json:"at_ns"`
-	// Window is what porcupine rejected. Progress has none.
+	// ForGood, on progress, says that the lock was left taken with no expiry and no
+	// holder. Without it, the history does not show that the lock stays stuck.
+	ForGood bool `json:"for_good,omitempty"`
+	// Window is what porcupine rejected. Progress and handoff have none.
 	Window *Window `json:"window,omitempty"`
 }
 
@@ -85,6 +64,8 @@ type Report struct {
 	Findings map[Property]Finding
 	Counts   Counts
 	Cost     Cost
+	// Kind is the kind whose duties CheckDuties asked for. Check leaves it empty.
+	Kind Kind
 }
 
 // Broken lists the properties that the run broke.
@@ -108,73 +89,19 @@ func Uniform(verdict Verdict, reason string) Report {
 }
 
 // Check judges a history whose events are in order. It returns a
-// *history.LineError if the events contradict each other.
-func Check(h *history.History) (Report, error) {
+// *history.LineError if the events contradict each other or the header.
+func Check(h *history.History) (Report, error) { return check(h, "") }
+
+// check judges a history by the duties of a kind, or with no excuses if kind is empty.
+func check(h *history.History, kind Kind) (Report, error) {
 	l, err := readLedger(h)
 	if err != nil {
 		return Report{}, err
 	}
-	stock, counts := l.checkStock()
-	report := Report{Counts: counts, Cost: measure(l), Findings: map[Property]Finding{
-		Exclusion: l.checkExclusion(),
-		Lease:     l.checkLease(),
-		Stock:     stock,
-		Progress:  l.checkProgress(),
-	}}
-	l.qualify(report.Findings)
+	report := Report{Findings: make(map[Property]Finding, len(rules)), Counts: l.count(), Cost: measure(l), Kind: kind}
+	evidence := l.weighEvidence()
+	for i := range rules {
+		report.Findings[rules[i].property] = rules[i].judge(l, kind, evidence)
+	}
 	return report, nil
-}
-
-func broken(w *Witness) Finding { return Finding{Verdict: Broken, Witness: w} }
-
-func unknown(reason string) Finding { return Finding{Verdict: Unknown, Reason: reason} }
-
-func notApplicable(reason string) Finding { return Finding{Verdict: NotApplicable, Reason: reason} }
-
-// qualify withdraws the verdicts that the run did not earn. A violation stands
-// whatever else went wrong, unless the harness itself failed.
-func (l *ledger) qualify(findings map[Property]Finding) {
-	doubt := l.doubt()
-	for property, f := range findings {
-		switch {
-		case l.aborted != none:
-			findings[property] = unknown(l.events[l.aborted].Info().Note)
-		case f.Verdict == Held && doubt != nil:
-			findings[property] = *doubt
-		}
-	}
-}
-
-func (l *ledger) doubt() *Finding {
-	if reason := l.idle(); reason != "" {
-		return new(unknown(reason))
-	}
-	var doubt *Finding
-	for _, i := range l.unfired {
-		detail := l.events[i].Info()
-		if detail.Absent {
-			return new(notApplicable(detail.Note))
-		} else if doubt == nil {
-			doubt = new(unknown("a fault never fired: " + detail.Name + " " + detail.Note))
-			doubt.Untested = detail.ByChance
-		}
-	}
-	return doubt
-}
-
-// idle says why the run exercised nothing, or returns "" if it did some work.
-func (l *ledger) idle() string {
-	var reason string
-	switch {
-	case l.requests > 0 && l.served == 0:
-		reason = "nobody was served"
-	case l.requests == 0 && l.acquires > 0 && l.holds == 0:
-		reason = "nobody got the lock"
-	default:
-		return ""
-	}
-	if l.lastFailure != "" {
-		reason += " (" + l.lastFailure + ")"
-	}
-	return reason
 }

@@ -4,146 +4,144 @@ import (
 	"cmp"
 	"runtime"
 	"slices"
-	"sort"
 	"sync"
-
-	"github.com/lockbench/lockbench/history"
 )
 
-// tenure is a span in which one worker lays claim to a key. An acquire can be
-// narrowed to its return and a release to its call, so both are points.
-//
-// Event i has rank 2i. A promise that runs out just before event i ends at 2i-1.
-type tenure struct {
+// Exclusion and lease ask the same question, whether two workers claim one key at
+// once, and differ only in how long a hold's claim lasts.
+
+// claim is the ranks between which a hold lays claim to its key.
+type claim struct {
 	from, to int64
-	// first and last are the acquire or renewal that began it and that reaches furthest.
-	first, last index
+	// hold is a place in keyLedger.holds.
+	hold index
 }
 
-func rank(i index) int64 {
-	if i == none {
-		return never
-	}
-	return 2 * int64(i)
-}
+// reach returns the rank at which a hold's claim ends, or false if it makes none.
+type reach func(h *hold) (int64, bool)
 
-// clash is two tenures that overlap. The earlier is a.
+// clash is two holds whose claims overlap. The first began no later than the second.
 type clash struct {
-	a, b   tenure
-	window *Window
-}
-
-func (l *ledger) checkExclusion() Finding {
-	if l.acquires == 0 {
-		return notApplicable("no lock was used")
-	}
-	c := l.firstClash(func(k *keyLedger, tenures []tenure) []tenure {
-		for _, h := range k.holds {
-			tenures = l.extend(tenures, tenure{rank(h.start), rank(h.end), h.start, h.start})
-		}
-		return tenures
-	})
-	if c != nil {
-		return broken(l.exclusionWitness(c))
-	}
-	return Finding{Verdict: Held}
-}
-
-func (l *ledger) checkLease() Finding {
-	switch {
-	case l.acquires == 0:
-		return notApplicable("no lock was used")
-	case l.holds > 0 && !slices.ContainsFunc(l.keys, func(k *keyLedger) bool { return len(k.promises) > 0 }):
-		return notApplicable("the lock does not say until when it is held")
-	}
-	c := l.firstClash(func(k *keyLedger, tenures []tenure) []tenure {
-		for _, p := range k.promises {
-			if e := &l.events[p.event]; e.Until > e.T {
-				tenures = l.extend(tenures, tenure{rank(p.event), l.promiseEnd(e, k.holds[p.hold].end), p.event, p.event})
-			}
-		}
-		return tenures
-	})
-	if c != nil {
-		return broken(l.leaseWitness(c))
-	}
-	return Finding{Verdict: Held}
-}
-
-func (l *ledger) promiseEnd(e *history.Event, holdEnd index) int64 {
-	if holdEnd != none && l.events[holdEnd].T < e.Until {
-		return rank(holdEnd)
-	}
-	return rank(index(sort.Search(len(l.events), func(i int) bool { return l.events[i].T >= e.Until }))) - 1
-}
-
-// extend appends t, which begins after all the others. A worker that renews or
-// re-enters does not clash with itself, so its overlapping tenures become one.
-func (l *ledger) extend(tenures []tenure, t tenure) []tenure {
-	if n := len(tenures); n > 0 {
-		if last := &tenures[n-1]; t.from < last.to && l.events[last.first].Worker == l.events[t.first].Worker {
-			if t.to >= last.to {
-				last.to, last.last = t.to, t.last
-			}
-			return tenures
-		}
-	}
-	return append(tenures, t)
+	key           *keyLedger
+	first, second *hold
+	window        *Window
 }
 
 // firstClash returns the earliest clash on any key, or nil.
-func (l *ledger) firstClash(collect func(*keyLedger, []tenure) []tenure) *clash {
+func (l *ledger) firstClash(end reach) *clash {
 	var (
-		first   *clash
-		tenures []tenure
+		first  *clash
+		claims []claim
 	)
 	for _, k := range l.keys {
-		tenures = collect(k, tenures[:0])
-		if c := l.findClashOnAllCores(tenures); c != nil && (first == nil || c.b.from < first.b.from) {
-			first = c
+		claims = l.collect(claims[:0], k, end)
+		at := l.findOverlapOnAllCores(k, claims)
+		if at < 0 || first != nil && claims[at+1].from >= l.rank(first.second.start) {
+			continue
 		}
+		window := &Window{}
+		l.fill(window, k, claims[max(0, at-2):at+2])
+		first = &clash{k, l.holdAt(k, claims[at], claims[at+1].from, end), &k.holds[claims[at+1].hold], window.compact()}
 	}
 	return first
 }
 
-// findClashOnAllCores shares a long list out, in parts that overlap as windows do.
-func (l *ledger) findClashOnAllCores(tenures []tenure) *clash {
-	const leastPart = 1000
-	size := max(leastPart, len(tenures)/runtime.GOMAXPROCS(0)+1)
-	clashes := make([]*clash, len(tenures)/size+1)
-	var parts sync.WaitGroup
-	for i := range clashes {
-		parts.Go(func() { clashes[i] = l.findClash(tenures[i*size : min((i+1)*size+1, len(tenures))]) })
+// collect lists a key's claims in the one order in which they could be disjoint.
+// A worker that re-enters does not clash with itself, so its claims are joined.
+func (l *ledger) collect(claims []claim, k *keyLedger, end reach) []claim {
+	type stay struct {
+		claim int
+		// furthest is the hold that gives the claim its end.
+		furthest *hold
 	}
-	parts.Wait()
-	return cmp.Or(clashes...)
-}
-
-// findClash gives porcupine the tenures in windows that overlap by one. They are
-// in order of their start, so they are all disjoint exactly when each is
-// disjoint from the next, and every such pair shares a window.
-func (l *ledger) findClash(tenures []tenure) *clash {
-	window := &Window{Operations: make([]Operation, 0, min(windowSize, 2*len(tenures)))}
-	const perWindow = windowSize / 2
-	for start := 0; start < len(tenures); start += perWindow - 1 {
-		part := tenures[start:min(start+perWindow, len(tenures))]
-		if l.fill(window, part); window.legal() {
+	claims = slices.Grow(claims, len(k.holds))
+	stays := map[string]stay{}
+	for i := range k.holds {
+		h := &k.holds[i]
+		to, ok := end(h)
+		if !ok {
 			continue
 		}
-		// Porcupine gets as far as the lock that another then breaks into.
-		at := slices.Max(window.linearized()) / 2
-		l.fill(window, part[max(0, at-2):at+2])
-		return &clash{part[at], part[at+1], window.compact()}
+		from, worker := l.rank(h.start), l.worker(h.start)
+		last, ok := stays[worker]
+		if ok && (from < claims[last.claim].to || from == claims[last.claim].to && h.start < last.furthest.end) {
+			if c := &claims[last.claim]; to > c.to || to == c.to && h.end > last.furthest.end {
+				c.to, stays[worker] = to, stay{last.claim, h}
+			}
+		} else {
+			stays[worker], claims = stay{len(claims), h}, append(claims, claim{from, to, index(i)})
+		}
 	}
-	return nil
+	if !l.Simulated {
+		// Of claims that begin at the same time, those that also end then can go first.
+		slices.SortFunc(claims, func(a, b claim) int {
+			return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to), cmp.Compare(a.hold, b.hold))
+		})
+	}
+	return claims
 }
 
-func (l *ledger) fill(window *Window, tenures []tenure) {
+// holdAt returns the hold, of those joined in c, that still claims the key at a rank.
+func (l *ledger) holdAt(k *keyLedger, c claim, rank int64, end reach) *hold {
+	for i := c.hold; ; i++ {
+		if h := &k.holds[i]; l.worker(h.start) == l.worker(k.holds[c.hold].start) {
+			if to, ok := end(h); ok && to > rank {
+				return h
+			}
+		}
+	}
+}
+
+// findOverlapOnAllCores is findOverlap, with a long list shared out in parts that
+// overlap as windows do.
+func (l *ledger) findOverlapOnAllCores(k *keyLedger, claims []claim) int {
+	const leastPart = 1000
+	if len(claims) <= leastPart {
+		return l.findOverlap(k, claims)
+	}
+	size := max(leastPart, len(claims)/runtime.GOMAXPROCS(0)+1)
+	found := make([]int, len(claims)/size+1)
+	var parts sync.WaitGroup
+	for i := range found {
+		parts.Go(func() { found[i] = l.findOverlap(k, claims[i*size:min((i+1)*size+1, len(claims))]) })
+	}
+	parts.Wait()
+	for i, at := range found {
+		if at >= 0 {
+			return i*size + at
+		}
+	}
+	return -1
+}
+
+// findOverlap returns the first claim that overlaps the next, or -1. Claims in
+// order are all disjoint exactly when each is disjoint from the next, so porcupine
+// can take them in windows that share one claim.
+func (l *ledger) findOverlap(k *keyLedger, claims []claim) int {
+	window := &Window{Operations: make([]Operation, 0, min(windowSize, 2*len(claims)))}
+	const perWindow = windowSize / 2
+	for start := 0; start < len(claims)-1; start += perWindow - 1 {
+		if l.fill(window, k, claims[start:min(start+perWindow, len(claims))]); !window.legal() {
+			// Porcupine gets as far as the lock that another then breaks into.
+			return start + slices.Max(window.linearized())/2
+		}
+	}
+	return -1
+}
+
+func (l *ledger) fill(window *Window, k *keyLedger, claims []claim) {
 	window.Operations = window.Operations[:0]
-	for _, t := range tenures {
-		worker := l.events[t.first].Worker
+	for i, c := range claims {
+		worker := l.worker(k.holds[c.hold].start)
 		window.Operations = append(window.Operations,
-			Operation{Worker: worker, Action: lock, Call: t.from, Return: t.from},
-			Operation{Worker: worker, Action: unlock, Call: t.to, Return: t.to})
+			Operation{Worker: worker, Action: lock, Turn: 2*i + 1, Call: c.from, Return: c.from},
+			Operation{Worker: worker, Action: unlock, Turn: 2*i + 2, Call: c.to, Return: c.to})
+	}
+}
+
+func (l *ledger) clashWitness(c *clash) *Witness {
+	return &Witness{
+		Key: c.key.name, Workers: []string{l.worker(c.first.start), l.worker(c.second.start)},
+		From: l.time(c.first.start), At: l.time(c.second.start), Window: c.window,
 	}
 }

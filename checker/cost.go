@@ -8,7 +8,7 @@ import (
 	"github.com/lockbench/lockbench/history"
 )
 
-// Cost is what runs cost, apart from their verdicts. The probe's requests do not
+// Cost is what runs cost, apart from their verdicts. The probes' requests do not
 // count. Over several runs the counts are sums and the durations the longest.
 type Cost struct {
 	// Served is the buyers who got an item or were told "sold out".
@@ -25,7 +25,7 @@ type Cost struct {
 	LongestStall time.Duration `json:"longest_stall_ns"`
 	// LongestWait is the longest single call to acquire.
 	LongestWait time.Duration `json:"longest_wait_ns"`
-	// Elapsed is the sum of the runs' lengths on the history's clock, probe included.
+	// Elapsed is the sum of the runs' lengths on the history's clock, probes included.
 	Elapsed time.Duration `json:"elapsed_ns"`
 }
 
@@ -57,32 +57,36 @@ func measure(l *ledger) Cost {
 		return c
 	}
 	c.Elapsed = l.events[len(l.events)-1].T - l.events[0].T
-	waiting := map[string]time.Duration{}
 	for i := range l.events {
-		switch e := &l.events[i]; {
-		case e.Worker == history.ProbeWorker:
-		case e.Op == history.Command:
+		if e := &l.events[i]; e.Op == history.Command && !history.IsProbe(e.Worker) {
 			c.RoundTrips++
-		case e.Op == history.Acquire && e.Type == history.Invoke:
-			waiting[e.Worker] = e.T
-		case e.Op == history.Acquire:
-			c.LongestWait = max(c.LongestWait, e.T-waiting[e.Worker])
-			if e.Type == history.OK && e.HasUntil && e.Until <= e.T {
-				c.ExpiredOnArrival++
-			}
 		}
 	}
 	for _, k := range l.keys {
+		l.measureWaits(k, &c)
 		l.measureRequests(k, &c)
 	}
 	return c
+}
+
+func (l *ledger) measureWaits(k *keyLedger, c *Cost) {
+	for _, w := range k.waits {
+		if !l.answered(w) || !l.byBuyer(w.invoke) {
+			continue
+		}
+		e := &l.events[w.answer]
+		c.LongestWait = max(c.LongestWait, e.T-l.events[w.invoke].T)
+		if e.Type == history.OK && e.HasUntil && e.Until <= e.T {
+			c.ExpiredOnArrival++
+		}
+	}
 }
 
 func (l *ledger) measureRequests(k *keyLedger, c *Cost) {
 	var served, ended []index
 	begun := make([]index, 0, len(k.requests))
 	for _, r := range k.requests {
-		if l.events[r.invoke].Worker == history.ProbeWorker {
+		if !l.byBuyer(r.invoke) {
 			continue
 		}
 		begun = append(begun, r.invoke)

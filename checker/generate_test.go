@@ -25,6 +25,8 @@ type shop struct {
 	ttl time.Duration
 	// unlocked leaves the lock out.
 	unlocked bool
+	// coarse makes a history that is not simulated, so that equal times prove no order.
+	coarse bool
 }
 
 type clerk struct {
@@ -37,7 +39,7 @@ type clerk struct {
 func (s shop) generate(seed uint64) *history.History {
 	random := rand.New(rand.NewPCG(seed, 1))
 	chance := func(p float64) bool { return p > 0 && random.Float64() < p }
-	h := &history.History{Stock: map[string]int64{"k": s.stock}}
+	h := &history.History{Stock: map[string]int64{"k": s.stock}, Simulated: !s.coarse}
 	clerks := make([]clerk, s.workers)
 	for i := range clerks {
 		clerks[i].name = "w" + strconv.Itoa(i)

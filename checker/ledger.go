@@ -1,46 +1,77 @@
 package checker
 
-import "github.com/lockbench/lockbench/history"
+import (
+	"time"
 
-// index is an event's place in the history. Unlike its time, it is unique.
+	"github.com/lockbench/lockbench/history"
+)
+
+// index is a place in the history's events, or in one of the ledger's lists.
 type index = int32
 
 const none index = -1
 
 // ledger is a history with each call paired to its answer.
 type ledger struct {
+	*history.History
 	events []history.Event
-	stock  map[string]int64
 	// keys are in order of first use.
 	keys    []*keyLedger
 	byName  map[string]*keyLedger
 	workers map[string]*workerLedger
+	// probing gives the place in probes of each worker's unanswered probe.
+	probing map[string]index
 
-	faults, unfired, probes []index
-	aborted                 index
+	// probes are in the order in which they began.
+	probes                         []call
+	faults, unfired, links, stalls []index
+	aborted                        index
 
-	requests, served, acquires, holds int
-	lastFailure                       string
+	requests, acquires, holds int
+	// troubles and forgetting keep the results of troubleOf and forgetful.
+	forgetting spans
+	troubles   map[string]*trouble
 }
 
+// keyLedger lists what was done with one key, in the order in which each thing began.
 type keyLedger struct {
-	name     string
+	name string
+	// waits are the calls to acquire.
+	waits    []call
 	holds    []hold
 	promises []promise
+	releases []release
 	requests []request
-	audits   []call
-	// auditing is the invoke of an audit that has no answer yet.
-	auditing index
+	// audits are those that succeeded, in the order of their answers.
+	audits []call
+	// earlyRenewals came before the first hold.
+	earlyRenewals []index
 }
 
-// call runs from an invoke to its answer, which is none if it never came.
+// call runs from an invoke to its answer, which is none if it never came. For a
+// wait or a release, the worker's crash takes the place of the answer.
 type call struct{ invoke, answer index }
 
-// hold runs from an acquire's return to the release call or crash, if any.
-type hold struct{ start, end index }
+// hold is the time for which a worker is inside.
+type hold struct {
+	// invoke and start are the call and the return of the acquire. end is the call
+	// of the release or the crash, or none.
+	invoke, start, end index
+	// promise is the event of the promise that reaches furthest, among those still
+	// valid on arrival. It may be none.
+	promise index
+	// release is the place in keyLedger.releases of the release that ended it, or none.
+	release index
+}
 
-// promise is an acquire or a renewal that has an "until".
+// promise is an acquire or a renewal that has an "until", and its place in keyLedger.holds.
 type promise struct{ event, hold index }
+
+type release struct {
+	call
+	// since is the invoke of its request, or else of its acquire.
+	since index
+}
 
 type request struct {
 	call
@@ -48,38 +79,24 @@ type request struct {
 	outcome history.Type
 	// ended is the answer, or the crash that took its place.
 	ended index
-}
-
-// workerLedger holds a worker's unfinished business, for each key.
-type workerLedger struct {
-	open   map[string]*business
-	latest *business
-}
-
-type business struct {
-	key *keyLedger
-	// request is an index into key.requests, and holds are indices into key.holds.
-	request   index
-	holds     []index
-	acquiring index
-	releases  int
-	// refused says that the last acquire did not succeed. Code often releases even so.
-	refused bool
-	// hadLock says that the open request has held the lock.
-	hadLock bool
+	// firstHold and lastHold are places in keyLedger.holds, or none if it never got the lock.
+	firstHold, lastHold index
 }
 
 func readLedger(h *history.History) (*ledger, error) {
 	l := &ledger{
-		events: h.Events, stock: h.Stock, aborted: none,
-		byName: map[string]*keyLedger{}, workers: map[string]*workerLedger{},
+		History: h, events: h.Events, aborted: none,
+		byName: map[string]*keyLedger{}, workers: map[string]*workerLedger{}, probing: map[string]index{},
+	}
+	if h.Handoff > 0 && h.TTL <= 0 {
+		return nil, &history.LineError{Line: 1, Err: errNoTTL}
 	}
 	for i := range h.Events {
 		if err := l.enter(index(i)); err != nil {
 			return nil, &history.LineError{Line: l.line(index(i)), Err: err}
 		}
 	}
-	return l, nil
+	return l, l.checkEarlyRenewals()
 }
 
 // line is where an event stands in its file, or would if it were written.
@@ -90,64 +107,22 @@ func (l *ledger) line(i index) int {
 	return int(i) + 2
 }
 
-func (l *ledger) enter(i index) error {
-	switch e := &l.events[i]; e.Op {
-	case history.Deduct:
-		return l.deduct(i, l.business(e))
-	case history.Acquire:
-		return l.acquire(i, l.business(e))
-	case history.Renew:
-		return l.renew(i, l.business(e))
-	case history.Release:
-		return l.release(i, l.business(e))
-	case history.Audit:
-		return l.audit(i)
-	case history.Crash:
-		l.crash(i)
-	case history.Probe:
-		l.probes = append(l.probes, i)
-	case history.Abort:
-		l.aborted = i
-	case history.Fault:
-		if e.Type == history.Fail {
-			l.unfired = append(l.unfired, i)
-		} else {
-			l.faults = append(l.faults, i)
-		}
-	case history.Read, history.Command, history.Key, history.Stall, history.Link:
-	}
-	return nil
-}
+func (l *ledger) time(i index) time.Duration { return l.events[i].T }
 
-func (l *ledger) key(name string) *keyLedger {
-	k := l.byName[name]
-	if k == nil {
-		k = &keyLedger{name: name, auditing: none}
-		l.byName[name] = k
-		l.keys = append(l.keys, k)
-	}
-	return k
-}
+func (l *ledger) worker(i index) string { return l.events[i].Worker }
 
-func (l *ledger) business(e *history.Event) *business {
-	w := l.workers[e.Worker]
-	if w == nil {
-		w = &workerLedger{open: map[string]*business{}}
-		l.workers[e.Worker] = w
-	}
-	if w.latest != nil && w.latest.key.name == e.Key {
-		return w.latest
-	}
-	if w.latest != nil && w.latest.settled() {
-		delete(w.open, w.latest.key.name)
-	}
-	if w.latest = w.open[e.Key]; w.latest == nil {
-		w.latest = &business{key: l.key(e.Key), request: none, acquiring: none}
-		w.open[e.Key] = w.latest
-	}
-	return w.latest
-}
+// byBuyer reports whether an event belongs to a buyer's request, and not a probe's.
+func (l *ledger) byBuyer(i index) bool { return !history.IsProbe(l.worker(i)) }
 
-func (b *business) settled() bool {
-	return b.request == none && b.acquiring == none && len(b.holds) == 0 && b.releases == 0 && !b.refused
+// crashed reports whether what ended a hold or a call was a crash.
+func (l *ledger) crashed(end index) bool { return end != none && l.events[end].Op == history.Crash }
+
+func (l *ledger) answered(c call) bool { return c.answer != none && !l.crashed(c.answer) }
+
+// outcome is the type of a call's answer, or Info if it has none.
+func (l *ledger) outcome(c call) history.Type {
+	if !l.answered(c) {
+		return history.Info
+	}
+	return l.events[c.answer].Type
 }

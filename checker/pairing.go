@@ -8,7 +8,95 @@ import (
 	"github.com/lockbench/lockbench/history"
 )
 
-// The functions here enter one event in the ledger, or say how it contradicts those before it.
+// The functions here enter one event in the ledger, or say how it contradicts
+// those before it. Each looks only at the event's own worker, so the order of
+// different workers' lines cannot matter.
+
+var errNoTTL = errors.New(`the header gives no "ttl", without which the checker cannot tell when a lease has run out`)
+
+// workerLedger holds a worker's unfinished calls and holds, for each key.
+type workerLedger struct {
+	open   map[string]*pending
+	latest *pending
+}
+
+// pending is what one worker has begun on one key and not yet finished.
+type pending struct {
+	key *keyLedger
+	// request, wait, holds and releases are places in the key's lists.
+	request, wait   index
+	holds, releases []index
+	// audit is the invoke of an audit.
+	audit index
+	// refused says that the last acquire or release did not succeed. Code often releases even so.
+	refused bool
+}
+
+func (p *pending) settled() bool {
+	return p.request == none && p.wait == none && p.audit == none && len(p.holds)+len(p.releases) == 0 && !p.refused
+}
+
+func (l *ledger) pending(e *history.Event) *pending {
+	w := l.workers[e.Worker]
+	if w == nil {
+		w = &workerLedger{open: map[string]*pending{}}
+		l.workers[e.Worker] = w
+	}
+	if w.latest != nil && w.latest.key.name == e.Key {
+		return w.latest
+	}
+	if w.latest != nil && w.latest.settled() {
+		delete(w.open, w.latest.key.name)
+	}
+	if w.latest = w.open[e.Key]; w.latest == nil {
+		w.latest = &pending{key: l.key(e.Key), request: none, wait: none, audit: none}
+		w.open[e.Key] = w.latest
+	}
+	return w.latest
+}
+
+func (l *ledger) key(name string) *keyLedger {
+	k := l.byName[name]
+	if k == nil {
+		k = &keyLedger{name: name}
+		l.byName[name] = k
+		l.keys = append(l.keys, k)
+	}
+	return k
+}
+
+func (l *ledger) enter(i index) error {
+	switch e := &l.events[i]; e.Op {
+	case history.Deduct:
+		return l.deduct(i, l.pending(e))
+	case history.Acquire:
+		return l.acquire(i, l.pending(e))
+	case history.Renew:
+		return l.renew(i, l.pending(e))
+	case history.Release:
+		return l.release(i, l.pending(e))
+	case history.Audit:
+		return l.audit(i, l.pending(e))
+	case history.Probe:
+		l.probe(i)
+	case history.Crash:
+		l.crash(i)
+	case history.Abort:
+		l.aborted = i
+	case history.Stall:
+		l.stalls = append(l.stalls, i)
+	case history.Link:
+		l.links = append(l.links, i)
+	case history.Fault:
+		if e.Type == history.Fail {
+			l.unfired = append(l.unfired, i)
+		} else {
+			l.faults = append(l.faults, i)
+		}
+	case history.Read, history.Command, history.Key:
+	}
+	return nil
+}
 
 func noInvoke(e *history.Event) error {
 	return fmt.Errorf("%q gets an answer to %s on %q with no invoke before it", e.Worker, e.Op, e.Key)
@@ -18,81 +106,91 @@ func (l *ledger) stillOpen(e *history.Event, earlier index) error {
 	return fmt.Errorf("%q invokes %s on %q again, but its call on line %d has no answer", e.Worker, e.Op, e.Key, l.line(earlier))
 }
 
-func (l *ledger) requireStock(key string) error {
-	if _, ok := l.stock[key]; !ok && len(l.stock) > 0 {
-		return fmt.Errorf("the header gives no stock for %q", key)
+func (l *ledger) requireStock(e *history.Event) error {
+	if len(l.Stock) == 0 {
+		return fmt.Errorf(`the header has no "stock", so this %s cannot be checked: add "stock":{%q:N} with the initial stock`, e.Op, e.Key)
+	}
+	if _, ok := l.Stock[e.Key]; !ok {
+		return fmt.Errorf("the header gives no stock for %q", e.Key)
 	}
 	return nil
 }
 
-func (l *ledger) deduct(i index, b *business) error {
-	e, k := &l.events[i], b.key
+func (l *ledger) deduct(i index, p *pending) error {
+	e, k := &l.events[i], p.key
 	if e.Type == history.Invoke {
-		if b.request != none {
-			return l.stillOpen(e, k.requests[b.request].invoke)
+		if p.request != none {
+			return l.stillOpen(e, k.requests[p.request].invoke)
 		}
-		b.request, b.hadLock = index(len(k.requests)), len(b.holds) > 0
-		k.requests = append(k.requests, request{call{i, none}, history.Info, none})
+		r := request{call: call{i, none}, outcome: history.Info, ended: none, firstHold: none, lastHold: none}
+		if len(p.holds) > 0 {
+			r.firstHold, r.lastHold = p.holds[0], p.holds[0]
+		}
+		p.request, k.requests = index(len(k.requests)), append(k.requests, r)
 		l.requests++
-		return l.requireStock(e.Key)
+		return l.requireStock(e)
 	}
-	if b.request == none {
+	if p.request == none {
 		return noInvoke(e)
 	}
-	r := &k.requests[b.request]
+	r := &k.requests[p.request]
 	r.answer, r.ended, r.outcome = i, i, e.Type
-	b.request, b.refused = none, false
-	if e.Type == history.OK {
-		l.served++
-	} else if note := e.Info().Note; note != "" {
-		l.lastFailure = note
-	}
+	p.request, p.refused = none, false
 	return nil
 }
 
-// assume sets what an open request counts as should its answer never come: one
-// that is still waiting for its first lock has certainly sold nothing.
-func (b *business) assume(outcome history.Type) {
-	if b.request != none {
-		b.key.requests[b.request].outcome = outcome
+func (l *ledger) acquire(i index, p *pending) error {
+	e, k := &l.events[i], p.key
+	r := &request{}
+	if p.request != none {
+		r = &k.requests[p.request]
 	}
-}
-
-func (l *ledger) acquire(i index, b *business) error {
-	e, k := &l.events[i], b.key
 	if e.Type == history.Invoke {
-		if b.acquiring != none {
-			return l.stillOpen(e, b.acquiring)
+		if p.wait != none {
+			return l.stillOpen(e, k.waits[p.wait].invoke)
 		}
-		b.acquiring = i
-		if !b.hadLock {
-			b.assume(history.Fail)
-		}
+		p.wait, k.waits = index(len(k.waits)), append(k.waits, call{i, none})
 		l.acquires++
+		// Should its answer never come, a request that never got its lock has sold nothing.
+		if r.firstHold == none {
+			r.outcome = history.Fail
+		}
 		return nil
 	}
-	if b.acquiring == none {
+	if p.wait == none {
 		return noInvoke(e)
 	}
-	b.acquiring, b.refused = none, e.Type != history.OK
-	if b.refused {
+	wait := &k.waits[p.wait]
+	wait.answer, p.wait, p.refused = i, none, e.Type != history.OK
+	if p.refused {
 		return nil
 	}
-	b.assume(history.Info)
-	b.hadLock = true
-	b.holds = append(b.holds, index(len(k.holds)))
-	k.holds = append(k.holds, hold{i, none})
-	if e.HasUntil {
-		k.promises = append(k.promises, promise{i, index(len(k.holds) - 1)})
-	}
+	h := index(len(k.holds))
+	k.holds = append(k.holds, hold{invoke: wait.invoke, start: i, end: none, promise: none, release: none})
+	p.holds = append(p.holds, h)
 	l.holds++
-	return nil
+	if r.outcome, r.lastHold = history.Info, h; r.firstHold == none {
+		r.firstHold = h
+	}
+	return l.promise(i, k, h)
 }
 
-// findHold returns the place in b.holds of the hold that e refers to, or -1.
-func (l *ledger) findHold(e *history.Event, b *business) int {
-	for at, h := range slices.Backward(b.holds) {
-		if id := l.events[b.key.holds[h].start].Hold; e.Hold == 0 || id == 0 || id == e.Hold {
+func (l *ledger) promise(i index, k *keyLedger, at index) error {
+	e, h := &l.events[i], &k.holds[at]
+	if !e.HasUntil {
+		return nil
+	}
+	k.promises = append(k.promises, promise{i, at})
+	if e.Until > e.T && (h.promise == none || e.Until > l.events[h.promise].Until) {
+		h.promise = i
+	}
+	return l.checkUnits(e)
+}
+
+// findHold returns the place in p.holds of the hold that e refers to, or -1.
+func (l *ledger) findHold(e *history.Event, p *pending) int {
+	for at, h := range slices.Backward(p.holds) {
+		if id := l.events[p.key.holds[h].start].Hold; e.Hold == 0 || id == 0 || id == e.Hold {
 			return at
 		}
 	}
@@ -100,73 +198,115 @@ func (l *ledger) findHold(e *history.Event, b *business) int {
 }
 
 // renew ignores the renewal of a hold that has ended. Its invoke is optional.
-func (l *ledger) renew(i index, b *business) error {
-	if e := &l.events[i]; e.Type == history.OK {
-		if at := l.findHold(e, b); at >= 0 {
-			b.key.promises = append(b.key.promises, promise{i, b.holds[at]})
-		} else if len(b.key.holds) == 0 {
-			return fmt.Errorf("%q renews %q, which nobody has acquired", e.Worker, e.Key)
+func (l *ledger) renew(i index, p *pending) error {
+	if e, k := &l.events[i], p.key; e.Type == history.OK {
+		if at := l.findHold(e, p); at >= 0 {
+			return l.promise(i, k, p.holds[at])
+		} else if len(k.holds) == 0 {
+			k.earlyRenewals = append(k.earlyRenewals, i)
 		}
 	}
 	return nil
 }
 
-func (l *ledger) release(i index, b *business) error {
-	e := &l.events[i]
+// checkEarlyRenewals refuses a renewal that came before every acquire of its key.
+// It must wait for the whole history, because an acquire at the same time may be
+// on a later line.
+func (l *ledger) checkEarlyRenewals() error {
+	for _, k := range l.keys {
+		for _, i := range k.earlyRenewals {
+			first := slices.IndexFunc(k.holds, func(h hold) bool { return l.rank(h.start) > l.rank(i) || !l.precedes(i, h.start) })
+			if first < 0 || l.precedes(i, k.holds[first].start) {
+				return &history.LineError{Line: l.line(i), Err: fmt.Errorf("%q renews %q, which nobody has acquired", l.worker(i), k.name)}
+			}
+		}
+	}
+	return nil
+}
+
+func (l *ledger) release(i index, p *pending) error {
+	e, k := &l.events[i], p.key
 	if e.Type != history.Invoke {
-		if b.releases == 0 {
+		if len(p.releases) == 0 {
 			return noInvoke(e)
 		}
-		b.releases--
+		k.releases[p.releases[0]].answer = i
+		p.releases = slices.Delete(p.releases, 0, 1)
 		// A release that did not succeed may be tried again.
-		b.refused = e.Type != history.OK
+		p.refused = e.Type != history.OK
 		return nil
 	}
-	at := l.findHold(e, b)
-	if at < 0 && !b.refused {
+	r := release{call{i, none}, i}
+	if at := l.findHold(e, p); at >= 0 {
+		h := &k.holds[p.holds[at]]
+		h.end, h.release, r.since = i, index(len(k.releases)), h.invoke
+		p.holds = slices.Delete(p.holds, at, at+1)
+	} else if !p.refused {
 		return fmt.Errorf("%q releases %q, which it does not hold", e.Worker, e.Key)
-	} else if at >= 0 {
-		b.key.holds[b.holds[at]].end = i
-		b.holds = slices.Delete(b.holds, at, at+1)
 	}
-	b.releases++
+	if p.request != none {
+		r.since = k.requests[p.request].invoke
+	}
+	p.releases, k.releases = append(p.releases, index(len(k.releases))), append(k.releases, r)
 	return nil
 }
 
 func (l *ledger) crash(i index) {
-	w := l.workers[l.events[i].Worker]
+	w := l.workers[l.worker(i)]
 	if w == nil {
 		return
 	}
-	for _, b := range w.open {
-		for _, h := range b.holds {
-			b.key.holds[h].end = i
+	for _, p := range w.open {
+		k := p.key
+		for _, h := range p.holds {
+			k.holds[h].end = i
 		}
-		if b.request != none {
-			b.key.requests[b.request].ended = i
+		for _, r := range p.releases {
+			k.releases[r].answer = i
+		}
+		if p.wait != none {
+			k.waits[p.wait].answer = i
+		}
+		if p.request != none {
+			k.requests[p.request].ended = i
 		}
 	}
-	delete(l.workers, l.events[i].Worker)
+	delete(l.workers, l.worker(i))
 }
 
 // audit treats an audit with no invoke as taking no time.
-func (l *ledger) audit(i index) error {
+func (l *ledger) audit(i index, p *pending) error {
 	e := &l.events[i]
-	k := l.key(e.Key)
 	if e.Type == history.Invoke {
-		if k.auditing != none {
-			return errors.New("an audit of this key is already under way")
+		if p.audit != none {
+			return l.stillOpen(e, p.audit)
 		}
-		k.auditing = i
+		p.audit = i
 		return nil
 	}
 	if e.Type == history.OK {
-		audit := call{k.auditing, i}
+		audit := call{p.audit, i}
 		if audit.invoke == none {
 			audit.invoke = i
 		}
-		k.audits = append(k.audits, audit)
+		p.key.audits = append(p.key.audits, audit)
 	}
-	k.auditing = none
-	return l.requireStock(e.Key)
+	p.audit = none
+	return l.requireStock(e)
+}
+
+// probe treats a probe with no invoke as taking no time. A probe outlasts its
+// worker's crash, because the harness kills a probe that hangs and then fails it.
+func (l *ledger) probe(i index) {
+	e := &l.events[i]
+	at, open := l.probing[e.Worker]
+	if !open || e.Type == history.Invoke {
+		at, l.probes = index(len(l.probes)), append(l.probes, call{i, none})
+	}
+	if e.Type == history.Invoke {
+		l.probing[e.Worker] = at
+	} else {
+		l.probes[at].answer = i
+		delete(l.probing, e.Worker)
+	}
 }

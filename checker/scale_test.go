@@ -28,7 +28,7 @@ func BenchmarkCheckCommand(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			check := func(requests int) (seconds, peakMB float64) {
 				file := filepath.Join(b.TempDir(), "history.jsonl")
-				s := shop{workers: 12, requests: requests, stock: int64(requests) * 9 / 10, unknown: 0.1, ttl: 1000, intrude: trouble, garble: trouble}
+				s := shop{workers: 12, requests: requests, stock: int64(requests) * 9 / 10, unknown: 0.1, ttl: 1000, coarse: true, intrude: trouble, garble: trouble}
 				var text bytes.Buffer
 				if err := errors.Join(s.generate(1).Write(&text), os.WriteFile(file, text.Bytes(), 0o600)); err != nil {
 					b.Fatal(err)
@@ -43,6 +43,17 @@ func BenchmarkCheckCommand(b *testing.B) {
 				b.ReportMetric(peak, "peak-MB")
 			}
 		})
+	}
+}
+
+// BenchmarkSmallHistory checks a run of the size that a search makes by the thousand.
+func BenchmarkSmallHistory(b *testing.B) {
+	h := shop{workers: 4, requests: 8, stock: 8, ttl: 1000}.generate(1)
+	h.TTL, h.Handoff = 1000, 500
+	for b.Loop() {
+		if report, err := checker.CheckDuties(h, checker.Fixed); err != nil || report.Findings[checker.Stock].Verdict != checker.Held {
+			b.Fatal(report, err)
+		}
 	}
 }
 

@@ -4,206 +4,204 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/text/words"
 )
 
-// entry is a sale, a sold-out answer or an audit, with the stock that it leaves or sees.
-type entry struct {
-	call
-	value int64
-	sale  bool
-}
+// Stock is broken when no correct counter could have given the buyers' answers
+// and the audits. counter.go looks for the order in which one could.
 
-// miscount is the first entry that a correct counter could not have given.
-type miscount struct {
-	entry
-	// before is the stock up to it, and previous the entry that left it so, if any.
-	before   int64
-	previous *entry
-	// overtaken is set when the values fit but the times do not: it must come
-	// after the entry, yet it was answered before the entry was invoked.
-	overtaken *entry
-	window    *Window
-}
-
-func (l *ledger) checkStock() (Finding, Counts) {
-	if len(l.stock) == 0 {
-		return notApplicable("the history gives no initial stock"), Counts{}
+func (l *ledger) noStock() string {
+	switch {
+	case len(l.Stock) == 0:
+		return "the history gives no initial stock"
+	case l.requests == 0 && !slices.ContainsFunc(l.keys, func(k *keyLedger) bool { return len(k.audits) > 0 }):
+		return "the history has no deductions"
 	}
-	var (
-		counts    Counts
-		witness   *Witness
-		unaudited string
-		used      bool
-	)
+	return ""
+}
+
+func (l *ledger) checkStock() *Witness {
+	return l.firstMiscount(func(k *keyLedger) []counting {
+		whole := counting{initial: l.Stock[k.name], read: none, known: make([]entry, 0, len(k.requests)+len(k.audits))}
+		for i := range k.requests {
+			l.addRequest(&whole, &k.requests[i])
+		}
+		for _, audit := range k.audits {
+			l.addAudit(&whole, audit)
+		}
+		return []counting{whole}
+	})
+}
+
+func (l *ledger) checkStockDuty(kind Kind) *Witness {
+	late := l.lateWrites()
+	return l.firstMiscount(func(k *keyLedger) []counting {
+		return l.unexcusedStretches(k, append(l.excusedClashes(k, kind), late...))
+	})
+}
+
+// firstMiscount checks the given stretches of each key, and tells of the error that was complete first.
+func (l *ledger) firstMiscount(stretches func(*keyLedger) []counting) *Witness {
+	var first *Witness
 	for _, k := range l.keys {
-		if len(k.requests)+len(k.audits) == 0 {
-			continue
-		}
-		used = true
-		known, maybe := l.entries(k)
-		audited := k.auditedLast()
-		l.count(k, known, len(maybe), audited, &counts)
-		if !audited && unaudited == "" {
-			unaudited = k.name
-		}
-		if m := l.findMiscount(l.stock[k.name], known, maybe); m != nil {
-			if w := l.stockWitness(k, m); witness == nil || w.At < witness.At {
-				witness = w
+		for _, c := range stretches(k) {
+			if m := l.findMiscount(&c); m != nil {
+				if w := l.stockWitness(k, &c, m); first == nil || w.At < first.At {
+					first = w
+				}
+				break
 			}
 		}
 	}
-	switch {
-	case witness != nil:
-		return broken(witness), counts
-	case !used && l.acquires == 0:
-		return unknown("the history has a stock but no events: it may be cut short"), counts
-	case !used:
-		return notApplicable("the history has no deductions"), counts
-	case unaudited != "":
-		return unknown(fmt.Sprintf("%s has no audit after its last deduction: the history may be cut short", unaudited)), counts
-	}
-	return Finding{Verdict: Held}, counts
+	return first
 }
 
 // auditedLast reports whether an audit ends after every request has begun and
-// every answer has been given.
-func (k *keyLedger) auditedLast() bool {
+// every answer has been given, or at the same time.
+func (l *ledger) auditedLast(k *keyLedger) bool {
 	if len(k.audits) == 0 {
 		return false
 	}
 	last := k.audits[len(k.audits)-1].answer
 	return !slices.ContainsFunc(k.requests, func(r request) bool {
-		return r.outcome == history.OK && r.answer > last || r.outcome == history.Info && r.invoke > last
+		return r.outcome == history.OK && l.precedes(last, r.answer) || r.outcome == history.Info && l.precedes(last, r.invoke)
 	})
 }
 
-// entries returns what is known of the counter, in the only order that it could
-// have happened: a falling value, each sale before the reads that see it. Reads
-// of one value commute, and go by invoke, which never puts one after another
-// that it preceded. It also returns the invokes of the unknown outcomes, in order.
-func (l *ledger) entries(k *keyLedger) (known []entry, maybe []index) {
-	known = make([]entry, 0, len(k.requests)+len(k.audits))
-	for _, r := range k.requests {
-		switch r.outcome {
-		case history.Info:
-			maybe = append(maybe, r.invoke)
-		case history.OK:
-			e := entry{call: r.call}
-			if answer := &l.events[r.answer]; answer.Sold {
-				e.value, e.sale = answer.Left, true
+func (l *ledger) count() Counts {
+	var counts Counts
+	for _, k := range l.keys {
+		audit := call{none, none}
+		if l.auditedLast(k) {
+			audit = k.audits[len(k.audits)-1]
+		}
+		// A sale is due in the audit only if it was answered before the audit began.
+		var sales, due, maybe int64
+		for _, r := range k.requests {
+			if r.outcome == history.Info {
+				maybe++
+			} else if r.outcome == history.OK && l.events[r.answer].Sold {
+				if sales++; l.precedes(r.answer, audit.invoke) {
+					due++
+				}
 			}
-			known = append(known, e)
+		}
+		counts.Oversold += max(0, sales-l.Stock[k.name])
+		if audit.answer != none {
+			gone := l.Stock[k.name] - l.events[audit.answer].Left
+			counts.LostUpdates += max(0, due-gone)
+			counts.Vanished += max(0, gone-sales-maybe)
 		}
 	}
-	for _, audit := range k.audits {
-		known = append(known, entry{call: audit, value: l.events[audit.answer].Left})
-	}
-	slices.SortFunc(known, func(a, b entry) int {
-		switch {
-		case a.value != b.value:
-			return cmp.Compare(b.value, a.value)
-		case a.sale && b.sale:
-			return cmp.Compare(a.answer, b.answer)
-		case a.sale:
-			return -1
-		case b.sale:
-			return 1
-		}
-		return cmp.Compare(a.invoke, b.invoke)
-	})
-	return known, maybe
+	return counts
 }
 
-func (l *ledger) count(k *keyLedger, known []entry, maybe int, audited bool, counts *Counts) {
-	var sales int64
-	for _, e := range known {
-		if e.sale {
-			sales++
+func (l *ledger) stockWitness(k *keyLedger, c *counting, m *miscount) *Witness {
+	w := &Witness{Key: k.name, Window: m.window, From: l.time(m.invoke), At: l.when(m.entry)}
+	involved := []entry{m.entry}
+	began, unaccounted := fmt.Sprintf("the stock began at %d", c.initial), "no sale"
+	if c.read != none {
+		began = fmt.Sprintf("%s had read a stock of %d at %s", l.worker(c.read), c.initial, l.clock()(l.time(c.read)))
+		unaccounted = began + ", and no sale in between"
+	} else if c.partial {
+		unaccounted = "no earlier sale"
+	}
+	switch {
+	case m.overtaken != nil:
+		involved = append(involved, *m.overtaken)
+		w.Sentence = fmt.Sprintf("%s at %s; yet afterwards %s, so the stock went up",
+			l.told(*m.overtaken), l.clock()(l.when(*m.overtaken)), l.told(m.entry))
+	case m.sale && m.value == m.before && m.previous != nil && m.previous.sale:
+		involved = append(involved, *m.previous)
+		w.Sentence = l.soldTwice(k, m.entry, *m.previous)
+	case m.value < 0 && m.before <= 0:
+		w.Sentence = l.told(m.entry) + ", although the stock cannot fall below zero"
+	case m.value > m.before || m.sale && m.value == m.before:
+		w.Sentence = l.told(m.entry) + ", although " + began
+	default:
+		w.Sentence = fmt.Sprintf("%s, but %s accounts for item %d", l.told(m.entry), unaccounted, m.before)
+	}
+	for _, e := range involved {
+		w.From, w.At = min(w.From, l.time(l.entered(k, e))), max(w.At, l.when(e))
+		if l.events[e.invoke].Op == history.Deduct {
+			w.include(l.worker(e.invoke))
 		}
 	}
-	initial := l.stock[k.name]
-	counts.Oversold += max(0, sales-initial)
-	if audited {
-		gone := initial - l.events[k.audits[len(k.audits)-1].answer].Left
-		counts.LostUpdates += max(0, sales-gone)
-		counts.Vanished += max(0, gone-sales-int64(maybe))
-	}
+	return w
 }
 
-// findMiscount cuts the counter's history by value and not by time, so its
-// windows stay small however busy the key is. A value that no sale claims must
-// be the work of an unknown outcome. The highest such value goes to the earliest
-// invoke, which constrains the rest least; outcomes left over never took effect.
-func (l *ledger) findMiscount(initial int64, known []entry, maybe []index) *miscount {
-	var (
-		window = Window{Initial: initial}
-		stock  = initial
-		// The first entry of each window is the barrier: the entry with the
-		// latest invoke so far, which everything after it must not precede.
-		entries  = append(make([]entry, 0, windowSize), entry{call: call{0, none}})
-		previous *entry
-	)
-	for len(known) > 0 {
-		next := known[0]
-		needed := next.value
-		if next.sale {
-			needed++
-		}
-		if stock > max(needed, 0) && len(maybe) > 0 {
-			next, maybe = entry{call{maybe[0], none}, stock - 1, true}, maybe[1:]
-		} else {
-			known = known[1:]
-		}
-		entries, stock = append(entries, next), next.value
-		if len(entries) < windowSize && len(known) > 0 {
-			continue
-		}
-		if l.fillCounter(&window, entries); !window.legal() {
-			return l.locate(&window, entries, previous)
-		}
-		latest := slices.MaxFunc(entries, func(a, b entry) int { return cmp.Compare(a.invoke, b.invoke) })
-		entries, window.Initial, previous = append(entries[:0], latest), stock, new(next)
-	}
-	return nil
-}
+func (l *ledger) when(e entry) time.Duration { return l.time(max(e.invoke, e.answer)) }
 
-func (l *ledger) fillCounter(window *Window, entries []entry) {
-	window.Operations = append(window.Operations[:0],
-		Operation{Action: barrier, Value: window.Initial, Call: rank(entries[0].invoke), Return: never})
-	for turn, e := range entries[1:] {
-		op := Operation{Worker: l.who(e), Action: see, Value: e.value, Turn: turn + 1, Call: rank(e.invoke), Return: rank(e.answer)}
-		if e.sale {
-			op.Action = sell
-		}
-		window.Operations = append(window.Operations, op)
+func (l *ledger) told(e entry) string {
+	switch who := l.who(e); {
+	case e.answer == none:
+		return fmt.Sprintf("%s made a request that would have to be the sale of item %d", who, e.value+1)
+	case e.sale:
+		return fmt.Sprintf("%s sold item %d, leaving %d", who, e.value+1, e.value)
+	case l.events[e.answer].Op == history.Deduct:
+		return who + ` was told "sold out"`
+	default:
+		return fmt.Sprintf("%s found %d left", who, e.value)
 	}
 }
 
-func (l *ledger) who(e entry) string {
-	if invoke := &l.events[e.invoke]; invoke.Op == history.Deduct {
-		return invoke.Worker
+// soldTwice tells a lost update from the side of the worker that entered first.
+func (l *ledger) soldTwice(k *keyLedger, stale, other entry) string {
+	if l.entered(k, other) < l.entered(k, stale) {
+		stale, other = other, stale
 	}
-	return "the audit"
+	item, entered, when, did := stale.value+1, l.entered(k, other), "meanwhile", "sold"
+	if l.time(entered) >= l.time(stale.answer) && entered > stale.answer {
+		when = "later"
+	}
+	if l.events[entered].Op == history.Acquire {
+		did = "held the lock and sold"
+	}
+	read, write := l.readAndWrite(stale.call)
+	if read == none || l.events[read].Left != item {
+		return fmt.Sprintf("%s sold item %d; %s %s %s item %[2]d too", l.who(stale), item, when, l.who(other), did)
+	}
+	if write == none {
+		// The write had not landed when the other worker entered and found the item.
+		write = min(entered, stale.answer)
+	}
+	steps := slices.Concat([]string{fmt.Sprintf("read %d", item)}, l.mishaps(l.who(stale), read, write), []string{fmt.Sprintf("wrote %d", stale.value)})
+	return fmt.Sprintf("%s %s; %s %s %s item %d", l.who(stale), words.List("and", steps...), when, l.who(other), did, item)
 }
 
-// locate reads the cause off the point at which porcupine got stuck, and trims
-// the window to the entries around it.
-func (l *ledger) locate(window *Window, entries []entry, previous *entry) *miscount {
-	at := len(window.linearized())
-	m := &miscount{entry: entries[at], before: window.Initial, previous: previous}
-	if at > 1 {
-		m.before, m.previous = entries[at-1].value, &entries[at-1]
+// readAndWrite returns a request's last read of the stock and the last command of
+// its write. Each is none if the history does not show it.
+func (l *ledger) readAndWrite(request call) (read, write index) {
+	read, write = none, none
+	for i := request.invoke; i < request.answer; i++ {
+		switch e := &l.events[i]; {
+		case e.Worker != l.worker(request.invoke):
+		case e.Op == history.Read:
+			read, write = i, none
+		case e.Op == history.Command && e.Info().Step == "write":
+			write = i
+		}
 	}
-	end := at
-	if window.Operations[at].follows(m.before) || at == 0 {
-		end += 1 + slices.IndexFunc(entries[at+1:], func(e entry) bool { return rank(e.answer) < rank(m.invoke) })
-		m.overtaken = &entries[end]
+	return read, write
+}
+
+// entered is the event at which an entry's request got its lock, or else its invoke.
+func (l *ledger) entered(k *keyLedger, e entry) index {
+	at, found := slices.BinarySearchFunc(k.requests, e.invoke, func(r request, invoke index) int { return cmp.Compare(r.invoke, invoke) })
+	if !found {
+		return e.invoke
 	}
-	start := max(1, at-3)
-	shown := Window{Initial: window.Operations[start-1].Value}
-	l.fillCounter(&shown, append([]entry{entries[0]}, entries[start:end+1]...))
-	m.window = shown.compact()
-	return m
+	return k.section(&k.requests[at]).invoke
+}
+
+// section is the part of a request in which it may use the store: while it holds
+// the lock, or all of it if it takes none.
+func (k *keyLedger) section(r *request) call {
+	if r.firstHold == none {
+		return call{r.invoke, r.ended}
+	}
+	return call{max(r.invoke, k.holds[r.firstHold].start), k.holds[r.lastHold].end}
 }

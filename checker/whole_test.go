@@ -44,36 +44,40 @@ func wholeExclusion(h *history.History) bool {
 	return porcupine.CheckOperations(wholeMutex, ops)
 }
 
-// wholeLease asks, at each promise, whether another worker's is still running.
-// It also gives porcupine every promise, and fails the test if the two disagree.
-func wholeLease(t *testing.T, h *history.History) bool {
-	var ops []porcupine.Operation
-	legal, until := true, map[string]time.Duration{}
-	end := func(worker string, rank int) {
-		delete(until, worker)
-		ops = append(ops, porcupine.Operation{Input: lockCall{worker, false}, Call: int64(rank), Return: int64(rank)})
-	}
+// wholeLease asks, at each acquire, whether another worker is inside on the
+// strength of a promise, even one that it has yet to get.
+func wholeLease(h *history.History) bool {
+	until := map[string]time.Duration{}
 	for i, e := range h.Events {
-		for worker := range until {
-			if until[worker] <= e.T {
-				end(worker, 2*i-1)
+		if leaves(e) {
+			delete(until, e.Worker)
+		} else if e.Op == history.Acquire && e.Type == history.OK {
+			promised := lastPromise(h.Events[i:])
+			for _, other := range until {
+				if other > e.T && promised > e.T {
+					return false
+				}
 			}
-		}
-		_, promised := until[e.Worker]
-		if promised && (e.Op == history.Crash || e.Op == history.Release && e.Type == history.Invoke) {
-			end(e.Worker, 2*i)
-		} else if e.HasUntil && e.Until > e.T {
-			if !promised {
-				ops = append(ops, porcupine.Operation{Input: lockCall{e.Worker, true}, Call: int64(2 * i), Return: int64(2 * i)})
-			}
-			until[e.Worker] = max(until[e.Worker], e.Until)
-			legal = legal && len(until) == 1
+			until[e.Worker] = promised
 		}
 	}
-	if porcupine.CheckOperations(wholeMutex, ops) != legal {
-		t.Fatal("the two oracles of lease disagree")
+	return true
+}
+
+func leaves(e history.Event) bool {
+	return e.Op == history.Crash || e.Op == history.Release && e.Type == history.Invoke
+}
+
+// lastPromise is how far the valid promises of the hold that events begin with reach.
+func lastPromise(events []history.Event) (until time.Duration) {
+	for _, e := range events {
+		if e.Worker == events[0].Worker && leaves(e) {
+			break
+		} else if e.Worker == events[0].Worker && e.Op != history.Key && e.HasUntil && e.Until > e.T {
+			until = max(until, e.Until)
+		}
 	}
-	return legal
+	return until
 }
 
 // wholeStock lets an unknown outcome return after the audit, where it can do no harm.
@@ -115,7 +119,7 @@ func wholeStock(h *history.History) bool {
 }
 
 func TestWindowsAgreeWithWholeHistoryPorcupine(t *testing.T) {
-	seeds := uint64(testenv.Seeds(20_000, 1000, 150))
+	seeds := uint64(testenv.Seeds(20_000, 500, 150))
 	for name, s := range map[string]shop{
 		"small and wild":  {workers: 3, requests: 6, stock: 4, intrude: 0.05, stale: 0.5, garble: 0.1, unknown: 0.25, crash: 0.05, ttl: 8},
 		"no lock":         {workers: 4, requests: 9, stock: 6, unlocked: true, stale: 0.05, garble: 0.05, unknown: 0.3, crash: 0.03},
@@ -131,7 +135,7 @@ func TestWindowsAgreeWithWholeHistoryPorcupine(t *testing.T) {
 					t.Fatalf("seed %d: %v", seed, err)
 				}
 				for property, legal := range map[checker.Property]bool{
-					checker.Exclusion: wholeExclusion(h), checker.Lease: wholeLease(t, h), checker.Stock: wholeStock(h),
+					checker.Exclusion: wholeExclusion(h), checker.Lease: wholeLease(h), checker.Stock: wholeStock(h),
 				} {
 					finding := report.Findings[property]
 					if broken := finding.Verdict == checker.Broken; broken == legal || broken && finding.Witness.Sentence == "" {

@@ -2,7 +2,6 @@ package checker
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/anishathalye/porcupine"
@@ -13,9 +12,6 @@ import (
 // take quadratic time, while 64 bits are one word.
 const windowSize = 64
 
-// never is the Return of an operation that may take effect at any later time.
-const never = math.MaxInt64
-
 // Window is a stretch of one key's operations that porcupine can judge alone.
 type Window struct {
 	// Initial is the stock before the window. A lock's window starts unlocked.
@@ -23,14 +19,15 @@ type Window struct {
 	Operations []Operation `json:"operations"`
 }
 
-// Operation is one step of the mutex or the counter. Call and Return are ranks
-// and not times, because porcupine treats equal times as concurrent.
+// Operation is one step of the mutex or the counter. Call and Return give only
+// an order, in which equal values are concurrent.
 type Operation struct {
 	Worker string `json:"worker"`
 	Action Action `json:"action"`
 	// Value is the stock that a sale leaves or a read sees.
 	Value int64 `json:"value,omitempty"`
-	// Turn is the operation's place in the one order that the counter allows.
+	// Turn is the operation's place in the one order that could be legal, which
+	// spares porcupine a search. The locks of a stored window may have none.
 	Turn   int   `json:"turn,omitempty"`
 	Call   int64 `json:"call"`
 	Return int64 `json:"return"`
@@ -50,19 +47,17 @@ const (
 	barrier Action = "earlier operations"
 )
 
-// mutex is an owner-aware mutex. Its state is the operation that locked it.
+// mutex is an owner-aware mutex. Its state is the last operation.
 var mutex = porcupine.Model{
-	Init: func() any { return (*Operation)(nil) },
+	Init: func() any { return &Operation{Action: unlock} },
 	Step: func(state, input, _ any) (bool, any) {
-		owner, op := state.(*Operation), input.(*Operation)
-		if op.Action == lock {
-			return owner == nil, op
-		}
-		return owner != nil && owner.Worker == op.Worker, (*Operation)(nil)
+		last, op := state.(*Operation), input.(*Operation)
+		inTurn := op.Turn == 0 || op.Turn == last.Turn+1
+		return inTurn && op.Action != last.Action && (op.Action == lock || op.Worker == last.Worker), op
 	},
 	DescribeState: func(state any) string {
-		if owner := state.(*Operation); owner != nil {
-			return "held by " + owner.Worker
+		if last := state.(*Operation); last.Action == lock {
+			return "held by " + last.Worker
 		}
 		return "free"
 	},

@@ -1,0 +1,218 @@
+package checker
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lockbench/lockbench/history"
+)
+
+// counting is a stretch of one key's history that must be that of one correct counter.
+type counting struct {
+	initial int64
+	// read is the event that saw the initial value, or none if that is the header's.
+	read index
+	// partial says that the key has later requests, which do not count.
+	partial bool
+	// known are the requests and audits whose answers count.
+	known []entry
+	// maybe are the invokes of the requests that may or may not have sold an item, in order.
+	maybe []index
+}
+
+// entry is a sale, a sold-out answer or an audit, with the stock that it leaves or sees.
+type entry struct {
+	call
+	value int64
+	sale  bool
+}
+
+// miscount is the first entry that a correct counter could not have given.
+type miscount struct {
+	entry
+	// before is the stock up to it, and previous the entry that left it so, if any.
+	before   int64
+	previous *entry
+	// overtaken is set when the values fit but the times do not: it must come
+	// after the entry, yet it was answered before the entry was invoked.
+	overtaken *entry
+	window    *Window
+}
+
+func (l *ledger) addRequest(c *counting, r *request) {
+	switch r.outcome {
+	case history.Info:
+		c.maybe = append(c.maybe, r.invoke)
+	case history.OK:
+		e := entry{call: r.call}
+		if answer := &l.events[r.answer]; answer.Sold {
+			e.value, e.sale = answer.Left, true
+		}
+		c.known = append(c.known, e)
+	}
+}
+
+func (l *ledger) addAudit(c *counting, audit call) {
+	c.known = append(c.known, entry{call: audit, value: l.events[audit.answer].Left})
+}
+
+// byValue is the only order in which entries could have happened: a falling value,
+// and each sale before the reads that see it. Reads of one value commute. They go
+// by invoke, which never puts one after another that it preceded.
+func byValue(a, b entry) int {
+	switch {
+	case a.value != b.value:
+		return cmp.Compare(b.value, a.value)
+	case a.sale && b.sale:
+		return cmp.Compare(a.answer, b.answer)
+	case a.sale:
+		return -1
+	case b.sale:
+		return 1
+	}
+	return cmp.Compare(a.invoke, b.invoke)
+}
+
+// orderTiedUnknowns orders the unknown outcomes that were invoked at the same time.
+// One whose worker had already seen a low stock cannot have sold a high item, so it goes last.
+func (l *ledger) orderTiedUnknowns(c *counting) {
+	tied := false
+	for i := 1; i < len(c.maybe); i++ {
+		tied = tied || l.rank(c.maybe[i-1]) == l.rank(c.maybe[i])
+	}
+	if !tied {
+		return
+	}
+	answers := slices.SortedFunc(slices.Values(c.known), func(a, b entry) int { return cmp.Compare(a.answer, b.answer) })
+	// fallen is how far below the initial stock a worker had seen it.
+	byWorker, fallen := map[string]int64{}, map[index]int64{}
+	for _, invoke := range c.maybe {
+		for ; len(answers) > 0 && answers[0].answer < invoke; answers = answers[1:] {
+			worker := l.worker(answers[0].answer)
+			byWorker[worker] = max(byWorker[worker], c.initial-answers[0].value)
+		}
+		fallen[invoke] = byWorker[l.worker(invoke)]
+	}
+	slices.SortStableFunc(c.maybe, func(a, b index) int {
+		return cmp.Or(cmp.Compare(l.rank(a), l.rank(b)), cmp.Compare(fallen[a], fallen[b]))
+	})
+}
+
+// findMiscount cuts the counter's history by value and not by time, so its
+// windows stay small however busy the key is. A value that no sale claims must
+// be the work of an unknown outcome. The highest such value goes to the earliest
+// invoke, which constrains the rest least; outcomes left over never took effect.
+func (l *ledger) findMiscount(c *counting) *miscount {
+	slices.SortFunc(c.known, byValue)
+	l.orderTiedUnknowns(c)
+	var (
+		known, maybe = c.known, c.maybe
+		window       = Window{Initial: c.initial}
+		stock        = c.initial
+		// The first entry of each window is the barrier: the entry with the
+		// latest invoke so far, which everything after it must not precede.
+		entries  = append(make([]entry, 0, min(windowSize, 1+len(known)+len(maybe))), entry{call: call{0, none}})
+		previous *entry
+		own      ownOrder
+	)
+	for len(known) > 0 {
+		next := known[0]
+		needed := next.value
+		if next.sale {
+			needed++
+		}
+		if stock > max(needed, 0) && len(maybe) > 0 {
+			next, maybe = entry{call{maybe[0], none}, stock - 1, true}, maybe[1:]
+		} else {
+			known = known[1:]
+		}
+		entries, stock = append(entries, next), next.value
+		own.add(l, next)
+		if len(entries) < windowSize && len(known) > 0 {
+			continue
+		}
+		if l.fillCounter(&window, entries, l.rank); !window.legal() {
+			return l.locate(&window, entries, previous)
+		}
+		latest := slices.MaxFunc(entries, func(a, b entry) int { return cmp.Compare(a.invoke, b.invoke) })
+		entries, window.Initial, previous = append(entries[:0], latest), stock, new(next)
+	}
+	return own.miscount
+}
+
+// ownOrder finds a worker whose own calls went against the order of their values.
+// Porcupine misses that where their times are equal and the history is not
+// simulated, because it is then given equal ranks.
+type ownOrder struct {
+	// latest is each worker's entry with the latest invoke so far.
+	latest   map[string]entry
+	miscount *miscount
+}
+
+func (o *ownOrder) add(l *ledger, e entry) {
+	if l.Simulated || o.miscount != nil {
+		return
+	}
+	if o.latest == nil {
+		o.latest = map[string]entry{}
+	}
+	worker := l.worker(e.invoke)
+	switch later, ok := o.latest[worker]; {
+	case !ok || e.invoke > later.invoke:
+		o.latest[worker] = e
+	case e.answer != none && e.answer < later.invoke:
+		window := Window{Initial: later.value}
+		if later.sale {
+			window.Initial++
+		}
+		l.fillCounter(&window, []entry{{call: call{0, none}}, later, e}, position)
+		o.miscount = &miscount{entry: later, overtaken: new(e), window: window.compact()}
+	}
+}
+
+// position ranks the events of one worker.
+func position(i index) int64 {
+	if i == none {
+		return never
+	}
+	return int64(i)
+}
+
+func (l *ledger) fillCounter(window *Window, entries []entry, rank func(index) int64) {
+	window.Operations = append(slices.Grow(window.Operations[:0], len(entries)),
+		Operation{Action: barrier, Value: window.Initial, Call: rank(entries[0].invoke), Return: never})
+	for turn, e := range entries[1:] {
+		op := Operation{Worker: l.who(e), Action: see, Value: e.value, Turn: turn + 1, Call: rank(e.invoke), Return: rank(e.answer)}
+		if e.sale {
+			op.Action = sell
+		}
+		window.Operations = append(window.Operations, op)
+	}
+}
+
+func (l *ledger) who(e entry) string {
+	if invoke := &l.events[e.invoke]; invoke.Op == history.Deduct {
+		return invoke.Worker
+	}
+	return "the audit"
+}
+
+// locate reads the cause off the point at which porcupine got stuck, and trims
+// the window to the entries around it.
+func (l *ledger) locate(window *Window, entries []entry, previous *entry) *miscount {
+	at := len(window.linearized())
+	m := &miscount{entry: entries[at], before: window.Initial, previous: previous}
+	if at > 1 {
+		m.before, m.previous = entries[at-1].value, &entries[at-1]
+	}
+	end := at
+	if window.Operations[at].follows(m.before) || at == 0 {
+		end += 1 + slices.IndexFunc(entries[at+1:], func(e entry) bool { return l.rank(e.answer) < l.rank(m.invoke) })
+		m.overtaken = &entries[end]
+	}
+	start := max(1, at-3)
+	shown := Window{Initial: window.Operations[start-1].Value}
+	l.fillCounter(&shown, append([]entry{entries[0]}, entries[start:end+1]...), l.rank)
+	m.window = shown.compact()
+	return m
+}
