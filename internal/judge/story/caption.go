@@ -7,45 +7,53 @@ import (
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/text/words"
-	"github.com/lockbench/lockbench/results"
 )
 
 // caption says what broke, or else what the run survived.
-func (f *focus) caption(report checker.Report, t *results.Timeline) string {
+func (f *focus) caption(report checker.Report) string {
+	stock := report.Findings[checker.Stock]
 	for _, property := range checker.ByImportance {
 		switch w := report.Findings[property].Witness; {
 		case w == nil:
 		case property == checker.Stock:
-			return w.Sentence + "." + f.theft(t)
-		case property == checker.Progress || report.Findings[checker.Stock].Verdict != checker.Held:
+			return w.Sentence + "." + f.theft()
+		case property == checker.Progress || stock.Verdict != checker.Held || stock.Excused:
 			return w.Sentence + "."
+		case property == checker.Handoff:
+			return w.Sentence + ". The stock stayed right."
 		default:
 			return w.Sentence + ". The stock stayed right" + f.refusal() + "."
 		}
 	}
-	held := false
+	held := slices.ContainsFunc(checker.Properties, func(p checker.Property) bool { return report.Findings[p].Verdict == checker.Held })
 	for _, property := range checker.ByImportance {
-		finding := report.Findings[property]
-		if finding.Verdict == checker.Unknown {
+		switch finding := report.Findings[property]; {
+		case finding.Verdict != checker.Unknown:
+		case held:
+			return "No verdict on " + string(property) + ": " + finding.Reason + "."
+		default:
 			return "No verdict: " + finding.Reason + "."
 		}
-		held = held || finding.Verdict == checker.Held
 	}
-	if !held {
-		return "Nothing to check: " + report.Findings[checker.Stock].Reason + "."
+	switch {
+	case !held:
+		return "Nothing to check: " + stock.Reason + "."
+	case report.Kind != "":
+		// What is excused, or is no duty, may still have broken.
+		return "Every duty was kept" + f.survived() + "."
 	}
-	return "Nothing broke" + survived(t) + "."
+	return "Nothing broke" + f.survived() + "."
 }
 
 // theft tells of the first key that one of the story's workers lost to another's release, or to a node.
-func (f *focus) theft(t *results.Timeline) string {
-	for _, o := range t.Owners {
+func (f *focus) theft() string {
+	for _, o := range f.owners() {
 		switch {
 		case !slices.Contains(f.workers, o.Worker):
 		case o.End == history.KeyDelete && o.EndedBy != "" && o.EndedBy != o.Worker:
 			return " " + o.EndedBy + " deleted " + o.Worker + "'s key."
-		case o.End == history.KeyLost && t.Node != "":
-			return " " + t.Node + " lost " + o.Worker + "'s key."
+		case o.End == history.KeyLost:
+			return " " + f.node + " lost " + o.Worker + "'s key."
 		}
 	}
 	return ""
@@ -71,23 +79,29 @@ func because(e *history.Event) string {
 }
 
 // survived tells the first fault, and what became of the key that was set at the time.
-func survived(t *results.Timeline) string {
-	first := slices.IndexFunc(t.Marks, func(m results.Mark) bool { return m.Note != "" })
+func (f *focus) survived() string {
+	events := f.between(f.from, f.to)
+	first := slices.IndexFunc(events, func(e history.Event) bool { return fired(&e) && f.concerns(&e) && e.Info().Note != "" })
 	if first < 0 {
 		return ""
 	}
-	fault := t.Marks[first]
-	text := ": " + strings.TrimSpace(fault.Who+" "+fault.Note)
-	owner := slices.IndexFunc(t.Owners, func(o results.Ownership) bool { return o.From <= fault.At && fault.At <= o.To })
-	if owner < 0 {
+	fault := &events[first]
+	text := ": " + strings.TrimSpace(victim(fault)+" "+fault.Info().Note)
+	// The key may outlast the story, so follow it to the end of the history.
+	onwards := *f
+	onwards.from, onwards.to = fault.T-1, f.events[len(f.events)-1].T
+	owners := onwards.owners()
+	if len(owners) == 0 || owners[0].From > fault.T {
 		return text
 	}
-	switch o := t.Owners[owner]; {
+	switch o := owners[0]; {
+	case o.End == history.KeyExpire && f.node == "":
+		return text + ", and " + o.Worker + "'s promise ran out at " + words.Duration(o.To-f.origin)
 	case o.End == history.KeyExpire:
-		return text + ", and the key expired at " + words.Duration(o.To)
+		return text + ", and the key expired at " + words.Duration(o.To-f.origin)
 	case len(o.Renewals) > 0:
 		return text + ", and the key was renewed " + words.Count(len(o.Renewals), "time")
-	case o.End == history.KeyDelete && o.EndedBy == o.Worker:
+	case o.End == history.KeyDelete && o.EndedBy == o.Worker && o.Worker != "":
 		return text + ", and " + o.Worker + " kept the key until it released it"
 	}
 	return text

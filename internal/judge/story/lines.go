@@ -36,10 +36,22 @@ func (f *focus) lines() []results.Line {
 			if f.concerns(e) {
 				line.Who, line.Text = victim(e), e.Info().Note
 			}
+		case e.Op == history.Link:
+			if slices.ContainsFunc(f.workers, e.Strikes) {
+				line.Who, line.Text = e.Server(), tellLink(e)
+			}
+		case e.Op == history.Probe:
+			if slices.Contains(f.workers, e.Worker) {
+				line.Text = tellProbe(e)
+			}
+		case e.Op == history.Stall:
+			line.Who, line.Text = "", "no buyer had been served for "+words.Duration(e.Info().For)
 		case told[e]:
-			line.Text = tellCall(e)
+			line.Text = f.tellCall(i)
 		}
-		if line.Text == "" || e.T < f.from && (e.Op != history.Fault || e.T+e.Info().For < f.from) {
+		// What began before the story is told only if it was still going on.
+		ongoing := e.Op == history.Fault && e.Info().For >= f.from-e.T || e.Op == history.Acquire && e.Type == history.Invoke
+		if line.Text == "" || e.T < f.from && !ongoing {
 			continue
 		}
 		// A run of renewals is told by its last.
@@ -74,22 +86,28 @@ func victim(fault *history.Event) string {
 
 // tellKey tells only what is out of the ordinary, and keeps track of the owner.
 func (f *focus) tellKey(e *history.Event, owner *string) (who, text string) {
-	whose := "the key"
-	if *owner != "" {
-		whose = *owner + "'s key"
+	whose, previous := "the key", *owner
+	if previous != "" {
+		whose = previous + "'s key"
 	}
-	ours := slices.Contains(f.workers, *owner) || slices.Contains(f.workers, e.Worker)
-	switch change := e.Info().Name; {
-	case change == history.KeySet || change == history.KeyRestore:
-		if *owner = e.Worker; slices.ContainsFunc(f.broke, func(v violation) bool { return v.From == e.T }) {
-			return e.Worker, "set the key" + strings.Replace(promise(e), "promised for", "to expire in", 1)
+	change := e.Info().Name
+	if change != history.KeyExtend {
+		*owner = ""
+	}
+	ours := slices.Contains(f.workers, previous) || slices.Contains(f.workers, e.Worker)
+	switch {
+	case change == history.KeyRestore:
+		return f.node, "got an old key back" + expiry(e)
+	case change == history.KeySet:
+		if *owner = e.Worker; e.Worker != "" && slices.ContainsFunc(f.broke, func(v violation) bool { return v.From == e.T }) {
+			return e.Worker, "set the key" + expiry(e)
 		}
 	case !ours:
 	case change == history.KeyExpire:
 		return f.node, "let " + whose + " expire"
 	case change == history.KeyLost:
 		return f.node, "lost " + whose
-	case e.Worker == *owner || e.Worker == "":
+	case e.Worker == previous || e.Worker == "":
 	case change == history.KeyDelete:
 		return e.Worker, "deleted " + whose
 	case change == history.KeyExtend:
@@ -98,28 +116,98 @@ func (f *focus) tellKey(e *history.Event, owner *string) (who, text string) {
 	return "", ""
 }
 
-func tellCall(e *history.Event) string {
+func expiry(e *history.Event) string {
+	if e.Until <= e.T {
+		return ""
+	}
+	return strings.Replace(promise(e), "promised for", "to expire in", 1)
+}
+
+func tellLink(e *history.Event) string {
+	detail := e.Info()
+	node := cmp.Or(detail.Node, "a node")
+	switch detail.Name {
+	case history.LinkHeld:
+		return fmt.Sprintf("had waited %s for traffic to or from %s", words.Duration(detail.For), node)
+	case history.LinkUnsure:
+		return fmt.Sprintf("may have left a key on %s without knowing", node)
+	default:
+		return fmt.Sprintf("lost the connection to %s on which it listened for releases", node)
+	}
+}
+
+func tellProbe(e *history.Event) string {
+	switch e.Type {
+	case history.Invoke:
+		if history.IsProbe(e.Worker) && e.Worker != history.ProbeWorker {
+			return "began to try with " + history.ServerOf(e.Worker) + "'s own locker"
+		}
+		return "arrived as a newcomer"
+	case history.OK:
+		return "was served"
+	case history.Fail:
+		return "was not served" + because(e)
+	default:
+		return ""
+	}
+}
+
+// answer returns the event that ends the call invoked by event i: its answer or a crash. It is nil if there is none.
+func (f *focus) answer(i int) *history.Event {
+	invoke := &f.events[i]
+	for i++; i < len(f.events); i++ {
+		if e := &f.events[i]; e.Worker == invoke.Worker &&
+			(e.Op == history.Crash || e.Op == invoke.Op && e.Key == invoke.Key && e.Type != history.Invoke) {
+			return e
+		}
+	}
+	return nil
+}
+
+func (f *focus) tellInvoke(i int) string {
+	switch e := &f.events[i]; e.Op {
+	case history.Release:
+		if answer := f.answer(i); answer != nil && answer.Type == history.OK && answer.Op == history.Release {
+			return "released the lock"
+		}
+		return "tried to release the lock"
+	case history.Acquire:
+		end := history.UntilRelease
+		if answer := f.answer(i); answer != nil {
+			end = answer.T
+		}
+		if !history.IsProbe(e.Worker) && f.waitedInVain(e.Worker, e.T, end) {
+			return "began to wait for the lock"
+		}
+	}
+	return ""
+}
+
+func (f *focus) tellCall(i int) string {
+	e := &f.events[i]
 	why := because(e)
 	switch ok := e.Type == history.OK; {
-	case e.Op == history.Release && e.Type == history.Invoke:
-		return "released the lock"
 	case e.Type == history.Invoke:
+		return f.tellInvoke(i)
 	case e.Op == history.Acquire && ok:
 		return "got the lock" + promise(e)
 	case e.Op == history.Renew && ok:
 		return "renewed the lock" + promise(e)
-	case e.Op == history.Release && !ok:
+	case e.Op == history.Release && e.Type == history.Fail:
 		return "heard that its release failed" + why
-	case e.Op == history.Read && e.Left >= 0:
+	case e.Op == history.Release && !ok:
+		return "could not tell whether its release had worked" + why
+	case e.Op == history.Read && ok && e.Left >= 0:
 		return fmt.Sprintf("read a stock of %d", e.Left)
-	case e.Op == history.Deduct && e.Sold:
+	case e.Op != history.Deduct:
+	case ok && e.Sold:
 		return fmt.Sprintf("sold item %d, leaving %d", e.Left+1, e.Left)
-	case e.Op == history.Deduct && ok:
+	case ok:
 		return `answered "sold out"`
-	case e.Op == history.Deduct && e.Type == history.Fail:
-		return "turned its buyer away" + why
-	case e.Op == history.Deduct:
+	case e.Type == history.Info:
 		return "could not tell whether it had sold an item" + why
+	case !history.IsProbe(e.Worker):
+		return "turned its buyer away" + why
 	}
 	return ""
 }
@@ -133,5 +221,9 @@ func promise(e *history.Event) string {
 	case e.Until <= e.T:
 		return ", whose promise had already run out"
 	}
-	return ", promised for " + words.Duration((e.Until - e.T).Round(time.Millisecond))
+	left := e.Until - e.T
+	if left > 100*time.Millisecond {
+		left = left.Round(time.Millisecond)
+	}
+	return ", promised for " + words.Duration(left)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
 )
 
@@ -47,6 +48,14 @@ func begins(request []*history.Event) time.Duration {
 	return request[first].T
 }
 
+// waitedInVain reports whether a worker's request, or its call to acquire, is the
+// wait that broke progress or handoff.
+func (f *focus) waitedInVain(worker string, from, to time.Duration) bool {
+	return slices.ContainsFunc(f.broke, func(v violation) bool {
+		return (v.property == checker.Progress || v.property == checker.Handoff) && slices.Contains(v.Workers, worker) && from < v.At && v.At <= to
+	})
+}
+
 // eachRequest visits the events of each request, by one of the story's workers,
 // that was under way at one of its moments. In a log of lock calls alone, a
 // request runs from an acquire to its release.
@@ -61,13 +70,13 @@ func (f *focus) eachRequest(visit func([]*history.Event)) {
 		// A request that starts at the very instant of a moment merely follows it.
 		begun := begins(events)
 		during := func(t time.Duration) bool { return begun <= t && t <= end && (events[0].T < t || t == f.moments[0]) }
-		if slices.ContainsFunc(f.moments, during) {
+		if slices.ContainsFunc(f.moments, during) || f.waitedInVain(events[0].Worker, events[0].T, end) {
 			visit(events)
 		}
 	}
 	for i := range f.events {
 		e := &f.events[i]
-		if e.Op == history.Command || e.Op == history.Fault || e.Key != f.key && e.Op != history.Crash {
+		if e.Op != history.Crash && (!isCall(e) || e.Key != f.key) {
 			continue
 		}
 		worker := slices.Index(f.workers, e.Worker)

@@ -28,6 +28,8 @@ type focus struct {
 	told []*history.Event
 	// node is the lock node whose keys the story follows, or "".
 	node string
+	// origin is the moment from which the story counts its times.
+	origin time.Duration
 }
 
 type violation struct {
@@ -35,9 +37,9 @@ type violation struct {
 	*checker.Witness
 }
 
-// Tell returns the story of a judged history.
+// Tell returns the story of a judged history. Its times count from the history's origin.
 func Tell(h *history.History, report checker.Report) *results.Story {
-	f := &focus{events: h.Events, broke: nearby(report)}
+	f := &focus{events: h.Events, broke: nearby(report), origin: h.Origin()}
 	for _, v := range f.broke {
 		f.key = v.Key
 		f.includeViolation(v)
@@ -47,8 +49,40 @@ func Tell(h *history.History, report checker.Report) *results.Story {
 	}
 	f.widen()
 	f.eachRequest(func(events []*history.Event) { f.told = append(f.told, events...) })
-	timeline := f.withWholeRun().timeline(h)
-	return &results.Story{Key: f.key, Caption: f.caption(report, &timeline), Lines: f.lines(), Timeline: timeline}
+	story := &results.Story{Key: f.key, Caption: f.caption(report), Lines: f.lines(), Timeline: f.withWholeRun().timeline(h)}
+	countFrom(f.origin, story)
+	return story
+}
+
+// countFrom makes every time in a story relative to origin.
+func countFrom(origin time.Duration, s *results.Story) {
+	for i := range s.Lines {
+		s.Lines[i].At -= origin
+	}
+	t := &s.Timeline
+	t.From, t.To = t.From-origin, t.To-origin
+	for _, lane := range t.Lanes {
+		for i := range lane.Spans {
+			lane.Spans[i].From -= origin
+			lane.Spans[i].To -= origin
+		}
+		for i := range lane.Steps {
+			lane.Steps[i].At -= origin
+		}
+	}
+	for i := range t.Owners {
+		o := &t.Owners[i]
+		o.From, o.To = o.From-origin, o.To-origin
+		for j := range o.Renewals {
+			o.Renewals[j] -= origin
+		}
+	}
+	for i := range t.Stock {
+		t.Stock[i].At -= origin
+	}
+	for i := range t.Marks {
+		t.Marks[i].At -= origin
+	}
 }
 
 // nearby returns, in order of time, the violation that matters most and those
@@ -74,7 +108,18 @@ func (f *focus) includeViolation(v violation) {
 	f.include(v.From, v.At, v.Workers...)
 	switch v.property {
 	case checker.Progress:
-		f.include(v.At, v.At, history.ProbeWorker)
+		// The story goes on to the probe that failed, or else to the newcomer that was served after a stall.
+		var last *history.Event
+		for i := range f.events {
+			if e := &f.events[i]; e.Op == history.Probe && e.Type != history.Invoke && e.T >= v.At && (last == nil || e.Type == history.Fail) {
+				if last = e; e.Type == history.Fail {
+					break
+				}
+			}
+		}
+		if last != nil {
+			f.include(last.T, last.T, last.Worker)
+		}
 	case checker.Stock:
 		// The sale that the last one repeats or undoes may lie wholly between the witness's ends.
 		var last *history.Event
@@ -113,18 +158,32 @@ func (f *focus) includeFaults() {
 	for i := start; i < len(f.events); i++ {
 		e := &f.events[i]
 		enough := served >= maxServed || served > 0 && len(f.workers) > 1
-		if enough && e.T > f.to || e.Worker == history.ProbeWorker && served > 0 {
+		if enough && e.T > f.to || history.IsProbe(e.Worker) && (served > 0 || e.Worker != history.ProbeWorker) {
 			break
 		}
 		if f.key = cmp.Or(f.key, e.Key); fired(e) && faults < 2 {
 			faults++
-			f.include(e.T, e.T+max(0, min(e.Info().For, f.events[len(f.events)-1].T-e.T)), e.Worker)
+			f.include(e.T, e.T+max(0, min(e.Info().For, f.events[len(f.events)-1].T-e.T)), f.struckWorker(e))
 		} else if !enough && e.Key == f.key && (e.Op == history.Deduct && e.Type == history.OK || e.Op == history.Release && e.Type == history.Invoke) {
 			if served++; served == 1 || !slices.Contains(f.workers, e.Worker) {
 				f.include(e.T, e.T, e.Worker)
 			}
 		}
 	}
+}
+
+// struckWorker returns the worker that a fault names. It is "" if the fault names
+// only a server, as one does on a command that belongs to no request.
+func (f *focus) struckWorker(fault *history.Event) string {
+	if slices.ContainsFunc(f.events, func(e history.Event) bool { return isCall(&e) && e.Worker == fault.Worker }) {
+		return fault.Worker
+	}
+	return ""
+}
+
+// isCall reports whether an event is a step of a worker's request.
+func isCall(e *history.Event) bool {
+	return slices.Contains([]history.Op{history.Deduct, history.Acquire, history.Renew, history.Release, history.Read}, e.Op)
 }
 
 func fired(e *history.Event) bool { return e.Op == history.Fault && e.Type == history.Info }
@@ -135,7 +194,7 @@ func (f *focus) withWholeRun() *focus {
 	whole, requests := *f, 0
 	whole.workers, whole.moments = slices.Clone(f.workers), slices.Clone(f.moments)
 	for i := range f.events {
-		if e := &f.events[i]; e.Op == history.Deduct && e.Key == f.key && e.Worker != history.ProbeWorker {
+		if e := &f.events[i]; e.Op == history.Deduct && e.Key == f.key && !history.IsProbe(e.Worker) {
 			if e.Type == history.Invoke {
 				requests++
 			}

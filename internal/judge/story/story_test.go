@@ -166,7 +166,13 @@ func TestAnyHistoryHasAStoryThatStaysInItsWindow(t *testing.T) {
 				h.add(now, name, history.Event{Type: history.Info, Op: history.Crash})
 			}
 		}
+		h.TTL, h.Handoff = 2*s, s
 		told := h.tell(t)
+		for _, line := range told.Lines {
+			if !h.shows(line) {
+				t.Fatalf("no event shows %+v", line)
+			}
+		}
 		if !strings.HasSuffix(told.Caption, ".") || told.Timeline.To <= told.Timeline.From {
 			t.Fatalf("the story is %+v", told)
 		}
@@ -178,4 +184,110 @@ func TestAnyHistoryHasAStoryThatStaysInItsWindow(t *testing.T) {
 			}
 		}
 	})
+}
+
+// shows reports whether the history has the event that a line tells of.
+func (h *shop) shows(line results.Line) bool {
+	return line.Broke != "" || line.Who == "" || slices.ContainsFunc(h.Events, func(e history.Event) bool {
+		var text string
+		switch ok := e.Type == history.OK; {
+		case e.T != line.At || e.Worker != line.Who:
+			return false
+		case e.Op == history.Fault:
+			text = e.Info().Note
+		case e.Op == history.Acquire && ok:
+			text = "got the lock, promised for 10 s"
+		case e.Op == history.Acquire:
+			text = "began to wait for the lock"
+		case e.Op == history.Read:
+			text = fmt.Sprint("read a stock of ", e.Left)
+		case e.Op == history.Release && ok:
+			text = "released the lock"
+		case e.Op == history.Release:
+			text = "tried to release the lock"
+		case e.Sold:
+			text = fmt.Sprintf("sold item %d, leaving %d", e.Left+1, e.Left)
+		}
+		return text == line.Text
+	})
+}
+
+func wantLines(t *testing.T, told *results.Story, want ...string) {
+	t.Helper()
+	var got []string
+	for _, line := range told.Lines {
+		if line.Broke != "" {
+			line.Text = string(line.Broke) + " broke"
+		}
+		got = append(got, strings.Join(strings.Fields(fmt.Sprint(line.At, " ", line.Who, " ", line.Text)), " "))
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestAMissedReleaseIsToldFromBothSides(t *testing.T) {
+	h := newShop(5)
+	h.TTL, h.Handoff = 10*s, 5*s
+	h.buy("s1.w1", 0, 0, 2*s, 5)
+	h.buy("s2.w1", s, 10*s, 11*s, 4)
+	h.add(2*s, "", history.Event{Type: history.Info, Op: history.Link, Detail: &history.Detail{Name: history.LinkHeld, Server: "s2", Node: "n1", For: s}})
+	h.add(3*s, "", history.Event{Type: history.Info, Op: history.Link, Detail: &history.Detail{Name: history.LinkDeaf, Server: "s3", Node: "n1"}})
+	wantLines(t, h.tell(t),
+		"0s s1.w1 got the lock, promised for 10 s", "0s s1.w1 read a stock of 5", "1s s2.w1 began to wait for the lock",
+		"2s s1.w1 released the lock", "2s s1.w1 sold item 5, leaving 4", "2s s2 had waited 1 s for traffic to or from n1",
+		"10s s2.w1 got the lock, promised for 10 s", "10s s2.w1 read a stock of 4", "10s handoff broke",
+		"11s s2.w1 released the lock", "11s s2.w1 sold item 4, leaving 3")
+}
+
+func TestAStallIsToldUpToTheProbeThatFailed(t *testing.T) {
+	h := newShop(5)
+	add := func(at time.Duration, worker string, kind history.Type, ops ...history.Op) {
+		for _, op := range ops {
+			h.add(at, worker, history.Event{Type: kind, Op: op})
+		}
+	}
+	add(s, "s2.w1", history.Invoke, history.Deduct, history.Acquire)
+	h.add(21*s, "s2.w1", history.Event{Type: history.Info, Op: history.Stall, Detail: &history.Detail{For: 20 * s}})
+	add(21*s, "s2.w1", history.Fail, history.Acquire, history.Deduct)
+	add(22*s, "probe", history.Invoke, history.Probe)
+	h.buy("probe", 22*s, 22*s, 23*s, 5)
+	add(23*s, "probe", history.OK, history.Probe)
+	add(24*s, "s2.probe", history.Invoke, history.Probe, history.Deduct, history.Acquire)
+	add(44*s, "s2.probe", history.Fail, history.Acquire, history.Deduct, history.Probe)
+	wantLines(t, h.tell(t),
+		"1s s2.w1 began to wait for the lock", "21s no buyer had been served for 20 s", "21s s2.w1 turned its buyer away", "21s progress broke",
+		"24s s2.probe began to try with s2's own locker", "44s s2.probe was not served")
+}
+
+func TestAClockThatBeganLongAgoChangesNoTime(t *testing.T) {
+	tell := func(epoch time.Duration) *results.Story {
+		h := newShop(5)
+		h.buy("slow", epoch, epoch, epoch+15*s, 5)
+		h.freeze("slow", epoch+s, 13*s)
+		h.add(epoch+s, "slow", history.Event{Type: history.OK, Op: history.Renew, HasUntil: true, Until: epoch + 11*s})
+		h.buy("next", epoch+2*s, epoch+11*s, epoch+12*s, 5)
+		return h.tell(t)
+	}
+	withoutNote := cmp.Transformer("note", func(text string) string {
+		return strings.ReplaceAll(text, " (times count from the history's first event)", "")
+	})
+	if diff := cmp.Diff(tell(0), tell(1_798_880_193*s), withoutNote); diff != "" {
+		t.Errorf("(-from zero +from the epoch):\n%s", diff)
+	}
+}
+
+func TestAnExcusedViolationIsNotDenied(t *testing.T) {
+	h := newShop(5)
+	h.TTL = 10 * s
+	h.buy("slow", 0, 0, 15*s, 5)
+	h.freeze("slow", s, 13*s)
+	h.buy("next", 2*s, 11*s, 12*s, 5)
+	h.add(20*s, "", history.Event{Type: history.OK, Op: history.Audit, Left: 4})
+	h.Sort()
+	report, err := checker.CheckDuties(&h.History, checker.Fixed)
+	const want = "Every duty was kept: slow froze, and slow's promise ran out at 10 s."
+	if got := story.Tell(&h.History, report).Caption; err != nil || got != want {
+		t.Errorf("the caption is %q, %v; want %q", got, err, want)
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/lockbench/lockbench/history"
-	"github.com/lockbench/lockbench/internal/run/fault"
 	"github.com/lockbench/lockbench/results"
 )
 
@@ -20,6 +19,9 @@ func (f *focus) timeline(h *history.History) results.Timeline {
 		t.Lanes = append(t.Lanes, results.Lane{Worker: worker, Spans: spans, Steps: f.steps(worker)})
 	}
 	t.Owners = thin(f.owners(), func(o results.Ownership) time.Duration { return o.To - o.From })
+	for i := range t.Owners {
+		t.Owners[i].Renewals = t.Owners[i].Renewals[:min(len(t.Owners[i].Renewals), maxPoints)]
+	}
 	if initial, ok := h.Stock[f.key]; ok {
 		t.Stock = f.stock(initial)
 	}
@@ -80,7 +82,8 @@ func (f *focus) spans(worker string) []results.Span {
 	for i := 0; i < len(f.events) && f.events[i].T <= f.to; i++ {
 		switch e := &f.events[i]; {
 		case e.Op == history.Fault:
-			if e.Type == history.Info && e.Info().Name == fault.Pause.Name && e.Strikes(worker) {
+			// A history that gives no effects still names its faults.
+			if fired(e) && (e.Info().Effect == history.Stops || e.Info().Name == "pause") && e.Strikes(worker) {
 				add(results.Span{From: e.T, To: e.T + e.Info().For, State: results.Frozen})
 			}
 		case e.Worker != worker:
@@ -156,10 +159,11 @@ func (f *focus) owners() []results.Ownership {
 		switch e := &f.events[i]; f.change(e, open) {
 		case "":
 		case history.KeySet, history.KeyRestore:
-			end(e.T, history.KeyLost, "")
+			// The history does not say what became of a key that is set again.
+			end(e.T, "", "")
 			open, until = &results.Ownership{Worker: e.Worker, From: e.T}, e.Until
 		case history.KeyExtend:
-			if until = e.Until; open != nil && e.T >= f.from && len(open.Renewals) < maxPoints {
+			if until = e.Until; open != nil && e.T >= f.from {
 				open.Renewals = append(open.Renewals, e.T)
 			}
 		default:
