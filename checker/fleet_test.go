@@ -19,7 +19,7 @@ type fleet struct {
 	faults float64
 	// crash is the chance that a worker dies in each nanosecond of a request.
 	crash float64
-	// intrude is the chance that a waiter goes in although the key is set, leak that
+	// intrude is the chance that a worker sets the key although it is not its own, leak that
 	// a release or a crash leaves the key there for long, and early that a release precedes its write.
 	intrude, leak, early float64
 }
@@ -91,7 +91,7 @@ func (f fleet) generate(seed uint64) *history.History {
 					expiry += 3 * ttl
 				}
 			}
-			if b.step == 2 && owner == b && now < expiry && !silent && chance(0.01) {
+			if b.step == 2 && !silent && (owner == b && now < expiry && chance(0.01) || chance(f.intrude)) {
 				promise(b, history.Renew)
 			}
 			if now < b.wake || b.step == 0 && begun == f.requests || b.step == 1 && owner != nil && now < expiry && !chance(f.intrude) {
