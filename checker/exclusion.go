@@ -15,8 +15,14 @@ func (l *ledger) noLock() string {
 	return ""
 }
 
-func (l *ledger) checkExclusion() *Witness {
-	return l.exclusionWitness(l.firstClash(func(h *hold) (int64, bool) { return l.rank(h.end), true }))
+func (l *ledger) checkExclusion() *Witness { return l.exclusionWitness(l.twoInside()) }
+
+// twoInside returns the first clash of two holds, or nil. It looks only once.
+func (l *ledger) twoInside() *clash {
+	if l.inside == nil {
+		l.inside = new(l.firstClash(func(h *hold) (int64, bool) { return l.rank(h.end), true }))
+	}
+	return *l.inside
 }
 
 // checkExclusionDuty ends each hold's claim at the moment from which it is

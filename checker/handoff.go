@@ -167,18 +167,22 @@ func (l *ledger) handoffWitness(k *keyLedger, wait call, idle span) *Witness {
 		w.From = l.time(last.end)
 		w.include(l.worker(last.start))
 	}
-	at := l.clock(w.From, idle.from, idle.to)
+	moments := []time.Duration{w.From, idle.from, idle.to}
+	var set *history.Event
+	if key := l.lingeringKey(k.name, call{l.firstAt(idle.from+1) - 1, l.firstAt(idle.from+l.Handoff+1) - 1}); key != nil {
+		set = &l.events[key.set]
+		moments = append(moments, set.T)
+	}
+	at := l.clock(moments...)
 	why := "nobody had held it yet"
 	if last != nil {
 		why = l.tellFreed(k, last, at)
 	}
 	w.Sentence = fmt.Sprintf("%s waited for %s, from %s to %s, for a lock that should have been free: %s",
 		w.Workers[0], words.Duration(idle.to-idle.from), at(idle.from), at(idle.to), why)
-	if key := l.lingeringKey(k.name, call{l.firstAt(idle.from+1) - 1, l.firstAt(idle.from+l.Handoff+1) - 1}); key != nil {
-		if set := &l.events[key.set]; set.Worker != "" && set.Info().Name == history.KeySet {
-			w.Sentence += fmt.Sprintf(", yet %s's key was still on %s", set.Worker, nodeName(set))
-			w.include(set.Worker)
-		}
+	if set != nil && set.Worker != "" && set.Info().Name == history.KeySet {
+		w.Sentence += fmt.Sprintf("; the key that %s set at %s was still on %s", set.Worker, at(set.T), nodeName(set))
+		w.include(set.Worker)
 	}
 	return w
 }

@@ -60,7 +60,7 @@ func TestHandoffWitness(t *testing.T) {
 	for script, want := range map[string]string{
 		"": fmt.Sprintf(waited, "295 ns", "5 ns") + "nobody had held it yet",
 		hold(0, "a", "") + `; 0 a ok key name:"set" node:"n1" until:100;` + release(10, "a"): fmt.Sprintf(waited, "290 ns", "10 ns") +
-			"a's release at 10 ns reported success, yet a's key was still on n1",
+			"a's release at 10 ns reported success; the key that a set at 0 s was still on n1",
 		hold(0, "a", `until:"release"`) + "; 10 a info crash": fmt.Sprintf(waited, "190 ns", "110 ns") + "a had crashed at 10 ns, a whole TTL or more before",
 	} {
 		if got := outcome(check(t, timed, script, "5 b invoke acquire; 300 b fail acquire").Findings[checker.Handoff]); got != want {

@@ -18,7 +18,13 @@ func (l *ledger) noPromises() string {
 	return l.noLock()
 }
 
-func (l *ledger) checkLease() *Witness { return l.leaseWitness(l.firstClash(l.promisedUntil)) }
+func (l *ledger) checkLease() *Witness {
+	// A promise lies within its hold, so promises overlap only if holds do.
+	if l.twoInside() == nil {
+		return nil
+	}
+	return l.leaseWitness(l.firstClash(l.promisedUntil))
+}
 
 func (l *ledger) checkLeaseDuty(Kind) *Witness {
 	return l.leaseWitness(l.firstClash(func(h *hold) (int64, bool) {

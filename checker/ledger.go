@@ -28,7 +28,8 @@ type ledger struct {
 	aborted                        index
 
 	requests, acquires, holds int
-	// troubles and forgetting keep the results of troubleOf and forgetful.
+	// inside, forgetting and troubles keep the results of twoInside, forgetful and troubleOf.
+	inside     **clash
 	forgetting spans
 	troubles   map[string]*trouble
 }
