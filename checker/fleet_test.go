@@ -3,6 +3,7 @@ package checker_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/lockbench/lockbench/history"
@@ -158,9 +159,9 @@ func stays(h *history.History, begins, ends func(history.Event) bool) []stay {
 		if !begins(e) {
 			continue
 		}
-		last := i + 1
-		for ; h.Events[last].Worker != e.Worker || h.Events[last].Op != history.Crash && !ends(h.Events[last]); last++ {
-		}
+		last := i + 1 + slices.IndexFunc(h.Events[i+1:], func(next history.Event) bool {
+			return next.Worker == e.Worker && (next.Op == history.Crash || ends(next))
+		})
 		found = append(found, stay{e.Worker, i, last, e.T, h.Events[last].T})
 	}
 	return found

@@ -60,16 +60,18 @@ var rules = []rule{{
 	violation: (*ledger).checkHandoff,
 }}
 
-// Properties lists the properties in the order in which they are shown, and
-// ByImportance from the one that matters most to a shop.
-var Properties, ByImportance = listProperties()
+// Properties lists the properties in the order in which they are shown.
+var Properties = propertiesOf(rules)
 
-func listProperties() (shown, byImportance []Property) {
-	shown, byImportance = make([]Property, len(rules)), make([]Property, len(rules))
+// ByImportance lists the properties from the one that matters most to a shop.
+var ByImportance = propertiesOf(slices.SortedFunc(slices.Values(rules), func(a, b rule) int { return a.importance - b.importance }))
+
+func propertiesOf(rules []rule) []Property {
+	properties := make([]Property, len(rules))
 	for i, r := range rules {
-		shown[i], byImportance[r.importance-1] = r.property, r.property
+		properties[i] = r.property
 	}
-	return shown, byImportance
+	return properties
 }
 
 // PropertyNamed returns a property, or an error that suggests the nearest name.
