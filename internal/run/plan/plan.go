@@ -78,8 +78,10 @@ type Plan struct {
 	onWire    bool
 	// points counts the calls to Reach.
 	points int
-	closed bool
-	trace  *trace
+	// frozenFor is how long faults at the latest point have stopped its server.
+	frozenFor time.Duration
+	closed    bool
+	trace     *trace
 
 	conditions []condition
 	// all covers every fault, and excusing those during which no lock owes progress.

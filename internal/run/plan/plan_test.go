@@ -28,6 +28,18 @@ func TestNthAndFollowPickTheirArrival(t *testing.T) {
 	}
 }
 
+func TestFaultsAtOnePointOverlap(t *testing.T) {
+	for faults, want := range map[string]time.Duration{
+		"{do: slow-work, for: 3s}, {do: slow-work, for: 2s}":               3 * time.Second,
+		"{do: slow-work, for: 3s}, {do: pause, step: after-read, for: 2s}": time.Second,
+		"{do: pause, step: after-read, for: 5s}, {do: slow-work, for: 3s}": 0,
+	} {
+		if got := afterRead(rig.New(t, 1, "faults: ["+faults+"]"), 1, "sku-1"); got != want {
+			t.Errorf("%s leave %v of work for when the server runs, want %v", faults, got, want)
+		}
+	}
+}
+
 func TestAFaultThatDidNotHitIsRecordedWithItsReason(t *testing.T) {
 	for faults, want := range map[string]string{
 		"{do: evict, at: 1s, key: sku-1}":                                          "found nothing to strike",

@@ -26,7 +26,11 @@ func (p *Plan) strike(r *rule, pt *Point) (fate fault.Fate) {
 		for _, server := range p.servers(r, pt) {
 			p.fire(r, pt, func(e *history.Event) fault.Hit {
 				p.blameServer(e, pt, server)
-				return strike(p.world.Server(server), p.args(r))
+				hit := strike(p.world.Server(server), p.args(r))
+				if pt != nil && pt.Worker.Server == server {
+					p.frozenFor = max(p.frozenFor, hit.For)
+				}
+				return hit
 			})
 		}
 	case fault.OnLink:
@@ -186,6 +190,7 @@ func (p *Plan) strikeLink(r *rule, pt *Point, server workload.ServerID, strike f
 		e.Detail.Node = strings.Join(names, ",")
 		fate, hit := strike(args)
 		p.impose(condition{server, nodes, p.world.Now() + hit.For, fate})
+		hit.For += fate.Delay + fate.Jitter // It lasts until the last packet that it has delayed arrives.
 		return hit
 	})
 }

@@ -90,6 +90,8 @@ func (r *rule) exhausted() bool { return r.Times > 0 && r.triggered >= int(r.Tim
 
 // Reach fires the faults that wait at a point. It returns the fate of the command
 // there, or at a worker's step the slow work to do as a Delay.
+//
+// Faults at one point overlap. Each lasts its own length from now, as its event says.
 func (p *Plan) Reach(pt Point) fault.Fate {
 	var fate fault.Fate
 	if p.closed {
@@ -97,6 +99,8 @@ func (p *Plan) Reach(pt Point) fault.Fate {
 	}
 	p.points++
 	p.note(&pt)
+	p.frozenFor = 0
+	var longest time.Duration
 	for _, r := range p.rules {
 		if !r.notices(&pt) {
 			continue
@@ -108,7 +112,12 @@ func (p *Plan) Reach(pt Point) fault.Fate {
 			r.armed = r.Chance > 0 && r.Every == ""
 			fate = fate.Add(p.trigger(r, new(pt)))
 		}
+		longest, fate.Delay = max(longest, fate.Delay), 0
 	}
+	if pt.Phase == "" || pt.Phase == workload.Send { // The delay starts once the server runs again.
+		longest -= p.frozenFor
+	}
+	fate.Delay = max(0, longest)
 	return fate
 }
 
