@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var (
@@ -24,13 +25,26 @@ func (c Code) refusesScript(script string) bool {
 		flags := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r=,", r) })
 		return !slices.Contains(flags, "no-writes") && (c != OOM || !slices.Contains(flags, "allow-oom"))
 	}
+	return slices.ContainsFunc(callsIn(script), func(call []string) bool {
+		return c.refusesWrite(strings.ToUpper(call[1]), call[1:])
+	})
+}
+
+// scanned holds the result of callsIn for each script, since a search asks at every command.
+var scanned sync.Map
+
+// callsIn returns the matches of scriptCall outside a script's comments.
+func callsIn(script string) [][]string {
+	if calls, ok := scanned.Load(script); ok {
+		return calls.([][]string)
+	}
 	code := commentOrString.ReplaceAllStringFunc(script, func(text string) string {
 		if text[0] == '-' {
 			return " "
 		}
 		return text
 	})
-	return slices.ContainsFunc(scriptCall.FindAllStringSubmatch(code, -1), func(call []string) bool {
-		return c.refusesWrite(strings.ToUpper(call[1]), call[1:])
-	})
+	calls := scriptCall.FindAllStringSubmatch(code, -1)
+	scanned.Store(script, calls)
+	return calls
 }

@@ -10,8 +10,8 @@ type step struct {
 	do     func()
 	// random says that at was drawn to the nanosecond.
 	random bool
-	// until is how late a lazy step may be taken.
-	until time.Duration
+	// replyAt is set on a command's arrival at a node, and is when its reply will be back.
+	replyAt time.Duration
 }
 
 func (a *step) before(b *step) bool { return a.at < b.at || a.at == b.at && a.serial < b.serial }

@@ -48,25 +48,23 @@ func (w *world) transit() time.Duration {
 // Arrival implements wire.Transport.
 func (c *conn) Arrival(way wire.Direction) time.Duration {
 	w := c.server.world
-	if way == wire.ToClient && w.executing == c && w.lazyUntil > 0 {
-		return w.lazyUntil
+	if way == wire.ToClient && w.executing == c && w.replyAt > 0 {
+		return w.replyAt
 	}
-	return max(w.now+w.transit(), w.lazyUntil)
+	return max(w.now+w.transit(), w.replyAt)
 }
 
 // At implements wire.Transport. A command that reaches a node wakes nobody before
 // its reply is back, unless a fault strikes it there. So its step can be lazy.
 func (c *conn) At(way wire.Direction, t time.Duration, do func()) {
-	switch w := c.server.world; {
-	case way == wire.ToClient:
-		// Workers that share a connection get their replies at instants of their own, as after a pause.
-		c.lastArrival = max(t, c.lastArrival+1)
-		w.scheduleRandom(c.lastArrival, do)
-	case w.watchesWire:
-		w.scheduleRandom(t, do)
-	default:
-		w.scheduleLazy(t, t+w.transit(), do)
+	w := c.server.world
+	if way == wire.ToNode {
+		w.scheduleCommand(t, t+w.transit(), !w.watchesWire, do)
+		return
 	}
+	// Workers that share a connection get their replies at instants of their own, as after a pause.
+	c.lastArrival = max(t, c.lastArrival+1)
+	w.scheduleRandom(c.lastArrival, do)
 }
 
 // ToNode implements wire.Transport.

@@ -23,10 +23,11 @@ type scheduler struct {
 	now    time.Duration
 	agenda agenda
 	// lazy holds steps that wake nobody, so that time need not stop for them. Each is
-	// taken, at its own time, before whatever happens next. lazyUntil is set during
-	// such a step: the scheduler may have slept until then.
-	lazy      agenda
-	lazyUntil time.Duration
+	// taken, at its own time, before whatever happens next.
+	lazy agenda
+	// replyAt is set while a command reaches a node. Nothing that it causes may reach a
+	// client sooner, because after a lazy step the scheduler may have slept until then.
+	replyAt time.Duration
 	serial    uint64
 	turn      actor
 	over      bool
@@ -72,10 +73,16 @@ func (s *scheduler) scheduleRandom(at time.Duration, do func()) {
 	s.agenda.push(step{at: at, serial: s.serial, do: do, random: true})
 }
 
-// scheduleLazy adds a step that has no effect on any goroutine before until.
-func (s *scheduler) scheduleLazy(at, until time.Duration, do func()) {
-	s.scheduleRandom(until, nil)
-	s.lazy.push(step{at: at, serial: s.serial, do: do, until: until})
+// scheduleCommand adds the step in which a command reaches a node. It is lazy if it has
+// no effect on any goroutine before the reply. The run is the same either way.
+func (s *scheduler) scheduleCommand(at, replyAt time.Duration, lazy bool, do func()) {
+	s.serial++
+	if arrival := (step{at: at, serial: s.serial, do: do, random: true, replyAt: replyAt}); lazy {
+		s.lazy.push(arrival)
+		s.scheduleRandom(replyAt, nil)
+	} else {
+		s.agenda.push(arrival)
+	}
 }
 
 // loop takes steps until the run is over. It is called with mu held.
@@ -112,7 +119,9 @@ func (s *scheduler) takeStep() {
 			next.owner.postponed++
 			s.schedule(next.owner.link.Resumes+next.owner.postponed, next.owner, next.do)
 		default:
+			s.replyAt = next.replyAt
 			next.do()
+			s.replyAt = 0
 			return
 		}
 	}
@@ -131,10 +140,10 @@ func (s *scheduler) sleep(timer *time.Timer, d time.Duration) {
 	now := time.Since(s.start)
 	for len(s.lazy) > 0 && s.lazy[0].at <= now {
 		next := s.lazy.pop()
-		s.now, s.lazyUntil = next.at, next.until
+		s.now, s.replyAt = next.at, next.replyAt
 		next.do()
 	}
-	s.now, s.lazyUntil = now, 0
+	s.now, s.replyAt = now, 0
 }
 
 func (s *scheduler) nudge() {
