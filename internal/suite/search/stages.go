@@ -41,7 +41,7 @@ func (h *hunt) noFault(ctx context.Context) error {
 }
 
 func (h *hunt) oneFault(ctx context.Context) error {
-	h.singles = h.children(h.bases, nil)
+	h.singles = h.firstFaults()
 	spread(h.singles, h.random(orderSingles, 0))
 	h.coverage.One.Possible = h.Shard.Share(len(h.singles))
 	return h.trace(ctx, h.singles, &h.coverage.One.Runs)
@@ -66,7 +66,7 @@ func (h *hunt) moreFaults(ctx context.Context) error {
 	if len(h.singles) == 0 {
 		return nil
 	}
-	pairs := h.children(h.singles, h.alikeFaults())
+	pairs := h.secondFaults()
 	spread(pairs, h.random(orderPairs, 0))
 	h.coverage.Two.Possible = h.Shard.Share(len(pairs))
 	left := h.Budget - h.begun
@@ -84,82 +84,6 @@ func (h *hunt) moreFaults(ctx context.Context) error {
 		h.coverage.Mixes++
 		return h.job(mix(h.singles, h.random(makeMix, i)))
 	}, nil)
-}
-
-// children returns a node for each fault at each state that the parents are the first
-// to reach. A state that an ancestor has reached is not new, and neither is one that an
-// earlier parent has. skip, if set, names the faults to leave out.
-func (h *hunt) children(parents []*node, skip map[moveKind]bool) (children []*node) {
-	type state struct {
-		testbed *testbed
-		hash    uint64
-	}
-	reached := map[state]bool{}
-	for _, parent := range parents {
-		if base := parent.parent; base != nil && !reached[state{testbed: base.testbed}] {
-			reached[state{testbed: base.testbed}] = true
-			for _, position := range base.outcome.Positions {
-				reached[state{base.testbed, position.State}] = true
-			}
-		}
-	}
-	for _, parent := range parents {
-		// A run that has broken a duty is still worth going on from, but only if it
-		// had no fault: then the bug is everywhere, and must not hide another.
-		if parent.outcome == nil || parent.parent != nil && len(parent.outcome.Symptoms) > len(parent.parent.outcome.Symptoms) {
-			continue
-		}
-		for i := range parent.outcome.Positions {
-			position := &parent.outcome.Positions[i]
-			if key := (state{parent.testbed, position.State}); !reached[key] || h.unmerged {
-				reached[key] = true
-				for _, m := range h.repertoire.moves(position) {
-					if !skip[m.kind()] {
-						children = append(children, &node{testbed: parent.testbed, parent: parent, move: m})
-					}
-				}
-			} else if parent.parent != nil && h.Shard.Has(0) {
-				h.coverage.MergedStates++
-			}
-		}
-	}
-	return children
-}
-
-// alikeFaults finds the faults that this lock cannot tell from an earlier one of the
-// repertoire, as BUSY and OOM often are: wherever both struck the same kind of place,
-// they led to the very same run. A pair needs only the earlier of the two.
-func (h *hunt) alikeFaults() map[moveKind]bool {
-	if h.unmerged {
-		return nil
-	}
-	type result struct {
-		position    *engine.Position
-		fingerprint uint64
-	}
-	earliest := map[result]int{}
-	for _, n := range h.singles {
-		if n.outcome != nil {
-			key := result{n.position, n.outcome.Fingerprint}
-			if rank, seen := earliest[key]; !seen || n.rank < rank {
-				earliest[key] = n.rank
-			}
-		}
-	}
-	alike, standIn := map[moveKind]bool{}, map[moveKind]int{}
-	for _, n := range h.singles {
-		if n.outcome == nil {
-			return nil
-		}
-		rank, kind := earliest[result{n.position, n.outcome.Fingerprint}], n.kind()
-		if earlier, seen := standIn[kind]; !seen {
-			// Only another fault of the same name can stand in. Two others may merely both have missed.
-			alike[kind], standIn[kind] = rank < n.rank && h.repertoire.at(n.position.Place)[rank].Do == n.fault.Do, rank
-		} else if earlier != rank {
-			alike[kind] = false
-		}
-	}
-	return alike
 }
 
 // spread orders nodes at random, but gets to the rare ones early. A node's rank is

@@ -1,0 +1,117 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/lockbench/lockbench/internal/run/engine"
+	"github.com/lockbench/lockbench/workload"
+)
+
+// This file decides which placements of a fault are distinct. Package judge has
+// already reduced each run to one position for each state that it reaches.
+
+// firstFaults returns a node for each fault at each state of each run with no fault.
+func (h *hunt) firstFaults() (singles []*node) {
+	for _, base := range h.bases {
+		for i := range base.outcome.Positions {
+			for _, m := range h.repertoire.moves(&base.outcome.Positions[i]) {
+				singles = append(singles, &node{testbed: base.testbed, parent: base, move: m})
+			}
+		}
+	}
+	return singles
+}
+
+// secondFaults returns a node for each fault at each state that a single fault is the
+// first to reach in its regime.
+func (h *hunt) secondFaults() (pairs []*node) {
+	type state struct {
+		regime
+		hash uint64
+	}
+	reached, alike := map[state]bool{}, h.alikeFaults()
+	distinct := func(m move) bool { return h.unmerged || !alike[m.kind()] && !h.shadowed(m.position.Step) }
+	for _, base := range h.bases {
+		for _, position := range base.outcome.Positions {
+			reached[state{base.testbed.regime(), position.State}] = true
+		}
+	}
+	for _, single := range h.singles {
+		// A run that has broken a duty is still worth going on from if the run with no
+		// fault broke it too. Then the bug is everywhere, and must not hide another.
+		if single.outcome == nil || len(single.outcome.Symptoms) > len(single.parent.outcome.Symptoms) || !distinct(single.move) {
+			continue
+		}
+		for i := range single.outcome.Positions {
+			position := &single.outcome.Positions[i]
+			key := state{single.testbed.regime(), position.State}
+			if reached[key] && !h.unmerged {
+				if h.Shard.Has(0) {
+					h.coverage.MergedStates++
+				}
+				continue
+			}
+			reached[key] = true
+			for _, m := range h.repertoire.moves(position) {
+				if distinct(m) {
+					pairs = append(pairs, &node{testbed: single.testbed, parent: single, move: m})
+				}
+			}
+		}
+	}
+	return pairs
+}
+
+// regime is what a state leaves out of its testbed, and a fault's effect depends on.
+type regime struct {
+	// resendsInTime says that a lease outlasts the client's timeout.
+	resendsInTime, buyersGiveUp, workOutlastsLease bool
+	nodes                                          workload.Nodes
+}
+
+func (t *testbed) regime() regime {
+	return regime{t.TTL > t.Timeout, t.Rate > 0, t.Work.Median > t.TTL, t.nodes}
+}
+
+// shadowed reports a step that a pair can do without. In a plain deduction the lock
+// cannot tell it from after-read or before-write, which are a round trip away and are
+// worse for the stock.
+func (h *hunt) shadowed(step workload.Step) bool {
+	return h.strategy.Deduct == nil && (step.OnStore() || slices.Contains([]workload.Step{workload.Acquired, workload.BeforeRelease}, step))
+}
+
+// alikeFaults finds the faults that this lock cannot tell from an earlier one of the
+// repertoire, as BUSY and OOM often are: wherever both struck the same kind of place,
+// they led to the very same run. A pair needs only the earlier of the two.
+func (h *hunt) alikeFaults() map[moveKind]bool {
+	if h.unmerged {
+		return nil
+	}
+	type result struct {
+		position    *engine.Position
+		fingerprint uint64
+	}
+	earliest := map[result]int{}
+	for _, n := range h.singles {
+		if n.outcome != nil {
+			key := result{n.position, n.outcome.Fingerprint}
+			if rank, seen := earliest[key]; !seen || n.rank < rank {
+				earliest[key] = n.rank
+			}
+		}
+	}
+	alike, standIn := map[moveKind]bool{}, map[moveKind]int{}
+	for _, n := range h.singles {
+		if n.outcome == nil {
+			return nil
+		}
+		rank, kind := earliest[result{n.position, n.outcome.Fingerprint}], n.kind()
+		if earlier, seen := standIn[kind]; !seen {
+			// Only another fault of the same name can stand in. Two others may merely both have missed.
+			alike[kind], standIn[kind] = rank < n.rank && h.repertoire.at(n.position.Place)[rank].Do == n.fault.Do, rank
+		} else if earlier != rank {
+			alike[kind] = false
+		}
+	}
+	return alike
+}
