@@ -97,7 +97,7 @@ func TestMarkdown(t *testing.T) {
 		"### FAILED against the requirement of progress **setnx under crash:** progress is broken in 2 of 2 runs",
 		"```sh lockbench replay --strategy setnx --scenario crash --seed 1",
 		"Verdicts of 2 runs in each cell, from seed 1, in simulated time.",
-		"| setnx | held | **BROKEN P** | held | held |")
+		"| setnx | held | **BROKEN PH** | held | held |")
 	wantAll(t, printed(t, "markdown", requiring(aReplay(), checker.Progress)), "**Passed:**", "```text set-nx-ex under tutorial")
 	wantAll(t, printed(t, "markdown", aBench()), "### With 16 workers", "| atomic | 27,000 | held | 24,300 to 32,400 |")
 }

@@ -150,5 +150,15 @@ func (c *Cell) validate(inShard bool) error {
 			return fmt.Errorf("%s: only an unknown verdict can be untested, and this is %s", property, p.Verdict)
 		}
 	}
+	if c.Search == nil {
+		return nil
+	}
+	for i, find := range c.Search.Several {
+		if find.Search == nil || find.Search.Found == nil {
+			return fmt.Errorf("bug %d has no counter-example", i+1)
+		} else if err := find.validate(false); err != nil {
+			return fmt.Errorf("bug %d: %w", i+1, err)
+		}
+	}
 	return nil
 }

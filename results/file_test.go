@@ -29,6 +29,7 @@ func TestDecodeNamesWhatIsWrong(t *testing.T) {
 		`line 3: "cells.runs" cannot be this number 20.5`: {`"runs": 20`, `"runs": 20.5`},
 		`line 1: "version" cannot be this string`:         {`"version": 1`, `"version": "1"`},
 		"the results have version 2":                      {`"version": 1`, `"version": 2`, `"runs": 20`, `"runs": []`},
+		"bug 1 has no counter-example":                    {`"runs": 20`, `"runs": 20, "search": {"found": {}, "several": [{}]}`},
 		"a sweep need one or two different params":        {`"run"`, `"sweep"`},
 	} {
 		if _, err := decodeEdited(edits...); err == nil || !strings.Contains(err.Error(), want) {

@@ -88,7 +88,7 @@ func (s *Sweep) Edge(scenario string) (strategy string, found bool) {
 
 // TurnedAwayUnder tells the strategy that turned the most buyers away, at its worst and its best.
 func (s *Sweep) TurnedAwayUnder(scenario string) string {
-	var worst, best *results.Cell
+	var worst *results.Cell
 	for _, strategy := range s.Strategies {
 		for _, c := range s.Line(strategy, scenario, "") {
 			if c != nil && c.TurnedAway > 0 && (worst == nil || c.TurnedAwayShare() > worst.TurnedAwayShare()) {
@@ -101,8 +101,9 @@ func (s *Sweep) TurnedAwayUnder(scenario string) string {
 	} else if worst == nil {
 		return fmt.Sprintf("No buyer was turned away at any %s tried under %s", s.X.Field, Name(scenario))
 	}
+	best := worst
 	for _, c := range s.Line(worst.Strategy, scenario, "") {
-		if c != nil && c.Requests() > 0 && (best == nil || c.TurnedAwayShare() < best.TurnedAwayShare()) {
+		if c != nil && c.Requests() > 0 && c.TurnedAwayShare() < best.TurnedAwayShare() {
 			best = c
 		}
 	}
