@@ -116,10 +116,10 @@ func (g *Grid) scope(counts ...int) string {
 		return "in every scenario that applied"
 	}
 	least, most := slices.Min(counts), slices.Max(counts)
-	if least == all {
-		return fmt.Sprintf("across %d scenarios", all)
-	} else if least == most {
-		return fmt.Sprintf("in the %s that applied, of %d", words.Count(least, "scenario"), all)
+	if least < most {
+		return fmt.Sprintf("in the %d to %d scenarios that applied, of %d", least, most, all)
+	} else if most < all {
+		return fmt.Sprintf("in the %s that applied, of %d", words.Count(most, "scenario"), all)
 	}
-	return fmt.Sprintf("in the %d to %d scenarios that applied, of %d", least, most, all)
+	return fmt.Sprintf("across %d scenarios", all)
 }
