@@ -69,10 +69,11 @@ func Defaults() Scenario {
 
 // Complete fills in the fields whose defaults depend on other fields.
 func (s *Scenario) Complete() {
+	const roundTripsPerSale = 10 // That is generous, and matters only on a network too slow for the TTL.
 	items := s.Stock * s.Keys
 	s.Requests = cmp.Or(s.Requests, max(items+(items+4)/5, 2*s.Servers*s.Workers))
 	s.Retry = cmp.Or(s.Retry, min(s.TTL/10, Duration(500*time.Millisecond)))
-	s.Bound = cmp.Or(s.Bound, 2*s.TTL+s.Timeout)
+	s.Bound = cmp.Or(s.Bound, 2*max(s.TTL, roundTripsPerSale*s.Latency)+s.Timeout)
 }
 
 // Scaled returns s with every duration multiplied by factor.

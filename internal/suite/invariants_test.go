@@ -45,7 +45,7 @@ func oddScenario(random *rand.Rand) string {
 		)+"}")
 	}
 	return fmt.Sprintf("{servers: %s, workers: %s, stock: %s, keys: %s, requests: %s, rate: %s, ttl: %s, work: %s, wait: %s, timeout: %s, %sfaults: [%s]}",
-		pick("1", "2", "3"), pick("1", "2"), pick("1", "3", "50"), pick("1", "1", "2"), pick("1", "2", "9"), pick("0", "0", "3/ttl", "0.2/ttl"),
+		pick("1", "2", "3"), pick("1", "2"), pick("1", "3", "50"), pick("1", "1", "2"), pick("1", "2", "9"), pick("0", "0", "3/ttl", "0.4/ttl"),
 		pick("2ms", "20ms", "300ms", "2500ms", "10s", "5m"), pick("0s", "1ms", "0.2*ttl", "3*ttl"), pick("0", "0.1*ttl", "forever", "forever"),
 		pick("50ms", "50ms", "1s"), pick("", "", "retry: 3*ttl, ", "latency: 20ms, "), strings.Join(faults, ", "))
 }
@@ -53,7 +53,7 @@ func oddScenario(random *rand.Rand) string {
 // Each odd scenario is run on one strategy, which is held to the duties of its kind.
 func TestNoEmptyPassAndNoFalseConvictionInOddScenarios(t *testing.T) {
 	random, catalogue := rand.New(rand.NewPCG(10, 1)), strategies.Builtin()
-	jobs, texts := make([]*engine.Job, testenv.Seeds(50_000, 1500, 100)), map[int]string{}
+	jobs, texts := make([]*engine.Job, testenv.Seeds(50_000, 40000, 100)), map[int]string{}
 	for i := range jobs {
 		text, strategy, scale := oddScenario(random), catalogue[i%len(catalogue)], []float64{1, 1, 0.5, 7}[random.IntN(4)]
 		scenario, err := workload.Parse("odd", strings.NewReader(text))
@@ -70,7 +70,7 @@ func TestNoEmptyPassAndNoFalseConvictionInOddScenarios(t *testing.T) {
 			if outcome.Failed && !strings.Contains(finding.Reason, "passed its limit") {
 				t.Errorf("the harness failed with %q: %s", finding.Reason, texts[i])
 				return
-			} else if finding.Verdict == checker.Broken && catalogue[i%len(catalogue)].Flaw == "" {
+			} else if finding.Verdict == checker.Broken && catalogue[i%len(catalogue)].Flaw == "" && hasDuties(&jobs[i].Scenario) {
 				t.Errorf("%s is broken (%s): %s", property, finding.Witness.Sentence, texts[i])
 			} else if finding.Verdict != checker.Held {
 				continue
@@ -83,6 +83,11 @@ func TestNoEmptyPassAndNoFalseConvictionInOddScenarios(t *testing.T) {
 		t.Errorf("the runs gave %v, %v; want some of each verdict", verdicts, err)
 	}
 }
+
+// hasDuties is false on a network too slow for the TTL. A lock rightly refuses a lease
+// that has mostly run out on arrival: Redlock gives a node a twentieth of the TTL to
+// answer, and a round trip can take half as long again as the latency.
+func hasDuties(s *workload.Scenario) bool { return 30*s.Latency <= s.TTL }
 
 // missingEvidence is a second opinion on what a verdict of held needs.
 func missingEvidence(property checker.Property, scenario *workload.Scenario, h *history.History) string {

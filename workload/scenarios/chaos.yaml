@@ -1,11 +1,11 @@
 summary: A seeded mix of every fault but error replies, sparing the link to the store.
 stock: 50
 work: {median: 50ms, p99: 1s}
-# The faults begin once a few buyers have been served.
 faults:
-  - {do: slow-work, at: 2s, step: after-read, chance: 3%, for: 0s..pause}
-  - {do: cancel, at: 2s, step: before-acquire, chance: 5%, after: 0s..1s}
-  - {do: pause, at: 2s, step: after-read, chance: 3%, for: 0s..pause}
+  - {do: slow-work, step: after-read, chance: 3%, for: 0s..pause}
+  - {do: cancel, step: before-acquire, chance: 5%, after: 0s..1s}
+  - {do: pause, step: after-read, chance: 3%, for: 0s..pause}
+  # The rest could stop all sales, so they begin once a few buyers have been served.
   - {do: pause, at: 2s, every: 4*ttl, for: 0s..pause}
   - {do: crash, at: 2s, every: 6*ttl, restart: 0s..ttl}
   - {do: lose-request, at: 2s, chance: 1%}

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"slices"
+	"syscall"
 	"testing"
 
 	"github.com/lockbench/lockbench/history"
@@ -57,8 +58,9 @@ func ServeIfChild(registry strategies.Registry) {
 // Serve answers its parent's jobs, and exits the process when there are no more.
 func Serve(t *testing.T, registry strategies.Registry) {
 	out := bufio.NewWriter(os.Stdout)
-	os.Stdout = os.Stderr       // A lock may print.
-	signal.Ignore(os.Interrupt) // The parent decides what Ctrl-C means.
+	os.Stdout = os.Stderr // A lock may print.
+	// A terminal signals the whole group, and the parent decides what that means.
+	signal.Ignore(os.Interrupt, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGTERM)
 	debug.SetGCPercent(gcPercent)
 	debug.SetMemoryLimit(2 << 30)
 	simulator := NewSimulator(t)

@@ -233,7 +233,9 @@ func (c *Conn) Receive(value []byte) {
 	default:
 		c.answered++
 		if command.refusal != "" {
-			value = command.refusal.Reply()
+			if value = command.refusal.Reply(); command.listens() {
+				c.recordDeaf()
+			}
 		} else if command.point.Step != "" {
 			c.checkAccess(command, value)
 		}
