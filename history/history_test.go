@@ -140,7 +140,7 @@ func TestWriteThenDecodeGivesTheEventsInStableOrder(t *testing.T) {
 		want := &history.History{Stock: rapid.MapOf(name, rapid.Int64Range(0, 99)).Draw(t, "stock"), Events: events.Draw(t, "events")}
 		want.TTL, want.Handoff = time.Duration(rapid.IntRange(0, 9).Draw(t, "ttl")), time.Duration(rapid.IntRange(0, 9).Draw(t, "handoff"))
 		var file bytes.Buffer
-		if err := want.Write(&file); err != nil || !strings.HasPrefix(file.String(), history.Signature) {
+		if err := want.Write(&file); err != nil {
 			t.Fatalf("wrote %q, %v", file.String(), err)
 		}
 		got, err := history.Decode(&file)

@@ -9,9 +9,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Signature is how every file that Write makes begins.
-const Signature = `{"format":"` + Format + `"`
-
 // Write writes h as JSON Lines. Equal histories give equal bytes.
 func (h *History) Write(w io.Writer) error {
 	out := bufio.NewWriterSize(w, 1<<16)
