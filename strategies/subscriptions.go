@@ -2,6 +2,7 @@ package strategies
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -62,6 +63,9 @@ func (s *subscriptions) listen(ctx context.Context, sub *subscription) {
 			sub.signal()
 		} else if sleep(ctx, time.Duration(s.backoff), nil) != nil {
 			return
+		} else if _, refused := errors.AsType[redis.Error](err); refused {
+			// go-redis subscribes again by itself only after a broken connection.
+			_ = pubsub.Subscribe(ctx, sub.channel)
 		}
 	}
 }
