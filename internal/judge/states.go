@@ -72,7 +72,7 @@ type workerView struct {
 
 // mark is a fault, or something that went wrong for a worker.
 type mark struct {
-	what string
+	what, stage string
 	// who is a worker or a server, or empty for a node. request is that worker's at the time.
 	who     string
 	request int
@@ -98,7 +98,7 @@ func (v *view) follow(e *history.Event) {
 	case e.Op == history.Fault:
 		// A delay that is over has left no trace, unless it cost a promise or a connection, which leave their own.
 		lingers := detail.Effect != history.Delays && detail.Effect != history.Stops && detail.Effect != history.Slows
-		v.marks = append(v.marks, mark{string(detail.Effect) + " " + stage(detail.Step), e.Worker, w.request, detail.For, e.T + detail.For, lingers})
+		v.marks = append(v.marks, mark{string(detail.Effect), stage(detail.Step), e.Worker, w.request, detail.For, e.T + detail.For, lingers})
 	case e.Op == history.Link && detail.Name != history.LinkHeld:
 		v.marks = append(v.marks, mark{what: detail.Name, who: detail.Server, lingers: true})
 	case e.Op == history.Crash:
@@ -187,8 +187,8 @@ func (v *view) position(p plan.Placement) engine.Position {
 		}
 	}
 	write(string(p.Step), string(p.Phase), p.Name)
-	hash.Write([]byte{byte(inside), byte(believing), byte(owning), flag(p.Won)})
-	position := engine.Position{Place: p.Place, Nth: p.Nth, Name: p.Name, Won: p.Won, Refusals: p.Refusals, Outline: hash.Sum64()}
+	hash.Write([]byte{byte(inside), byte(believing), byte(owning), flag(p.Won), flag(p.Idle)})
+	position := engine.Position{Place: p.Place, Nth: p.Nth, Name: p.Name, Won: p.Won, Idle: p.Idle, Refusals: p.Refusals, Outline: hash.Sum64()}
 
 	write(p.Previous)
 	hash.Write([]byte{byte(waiting), byte(elsewhere), flag(v.toCome > 0)})
@@ -205,10 +205,15 @@ func (v *view) marksSeenBy(p plan.Placement) []string {
 		if who == itself && m.request != v.worker(p.Worker).request {
 			who = sameServer
 		}
-		if word := []byte(m.what); m.end > p.At {
+		// What befell another server can reach this one only through Redis. So it does not
+		// count once it is over, and until then only the stage that it interrupted does.
+		elsewhere := who == otherServer && m.who != ""
+		switch word := []byte(m.what + " " + m.stage); {
+		case m.end > p.At && elsewhere:
+			words[m.stage] = true
+		case m.end > p.At:
 			words[string(binary.AppendVarint(append(word, byte(who)), int64(20*m.length/v.ttl)))] = true
-		} else if m.lingers && (who != otherServer || m.who == "") {
-			// What is over and befell another server can reach this one only through Redis.
+		case m.lingers && !elsewhere:
 			words[string(append(word, byte(who)))] = true
 		}
 	}

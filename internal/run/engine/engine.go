@@ -81,10 +81,10 @@ type Position struct {
 	// Place and Nth select the point, as a fault's fields would.
 	plan.Place
 	Nth int
-	// Name, Won and Refusals are those of plan.Placement.
-	Name     string
-	Won      bool
-	Refusals []refusal.Code
+	// Name, Won, Idle and Refusals are those of plan.Placement.
+	Name      string
+	Won, Idle bool
+	Refusals  []refusal.Code
 	// State is the same at points where a fault would do the same. Outline is a coarser hash.
 	State, Outline uint64
 }

@@ -58,6 +58,8 @@ type Traffic interface {
 	Sender() string
 	// RefusedBy reports whether a node that answers with an error would refuse it.
 	RefusedBy(code workload.ErrorCode) bool
+	// Idle reports that it has run, and is known to have left the node as it was.
+	Idle() bool
 }
 
 // Place is what a fault's step, command and when fields select.

@@ -19,8 +19,8 @@ type Placement struct {
 	Node         workload.NodeID
 	// Name is that of the command, and Previous that of the one before it in the same call.
 	Name, Previous string
-	// Won says that the command created a key.
-	Won bool
+	// Won says that the command created a key, and Idle that it has run and changed nothing.
+	Won, Idle bool
 	// Refusals lists the errors with which a node could refuse the command.
 	Refusals []refusal.Code
 	// At is the time of the point, and Events the number of events that the workers
@@ -79,7 +79,7 @@ func (p *Plan) note(pt *Point) {
 	}
 	placement := Placement{Place: pt.Place, Item: pt.Item, Node: pt.Node, At: p.world.Now(), Events: p.world.Recorded()}
 	if pt.Traffic != nil {
-		placement.Name = pt.Traffic.Verb()
+		placement.Name, placement.Idle = pt.Traffic.Verb(), pt.Traffic.Idle()
 		id := command{pt.call(), pt.Command}
 		t.commands[id] = tracedCommand{placement.Name, t.commands[id].won || pt.Phase == workload.Won}
 	}

@@ -75,7 +75,9 @@ func (c *conn) ToNode(command *wire.Command) {
 	w := c.server.world
 	w.executing = c
 	heartbeat.Add(1)
+	writes := w.nodes[c.node].Writes()
 	replies := c.session.Do(nil, command.Args)
+	command.WroteNothing = w.nodes[c.node].Writes() == writes
 	w.collect(c.node, command)
 	// The link may strike the node, so it hears of pushes only now that the command is over.
 	pushes := w.pushes

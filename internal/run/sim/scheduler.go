@@ -28,9 +28,9 @@ type scheduler struct {
 	// replyAt is set while a command reaches a node. Nothing that it causes may reach a
 	// client sooner, because after a lazy step the scheduler may have slept until then.
 	replyAt time.Duration
-	serial    uint64
-	turn      actor
-	over      bool
+	serial  uint64
+	turn    actor
+	over    bool
 
 	// kick ends the scheduler's sleep when queued or stirred has grown.
 	kick     chan struct{}

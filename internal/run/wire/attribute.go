@@ -38,6 +38,14 @@ func (s *Server) Expect(hint *Hint) {
 	s.hints = append(slices.DeleteFunc(s.hints, hint.rivals), hint)
 }
 
+// expectAgain keeps the hint of a command that has failed. A client may send the
+// command again, and gives no new hint then.
+func (s *Server) expectAgain(c *Command) {
+	if c.hint != nil && !slices.ContainsFunc(s.hints, c.hint.rivals) {
+		s.hints = slices.Insert(s.hints, 0, c.hint)
+	}
+}
+
 func (h *Hint) rivals(other *Hint) bool { return h.Worker == other.Worker && h.Node == other.Node }
 
 // takeHint returns the latest hint that fits a command, or nil.

@@ -61,16 +61,18 @@ func TestAWrongGuessIsCorrectedWhenTheAcquireReturns(t *testing.T) {
 }
 
 func TestAHintNamesTheWorkerAlsoForAResend(t *testing.T) {
-	r := rig.New(t, 1, "{servers: 1, workers: 2, faults: [{do: lose-request, mode: refusing}]}")
-	r.Wait("s1.w1")
-	r.Wait("s1.w2")
-	r.Link.Server(1).Expect(&wire.Hint{Worker: 2, Request: 1, Node: 1, Args: [5]string{"setnx", "lock:sku-1"}})
-	for range 2 {
-		open(r).send("setnx lock:sku-1 1")
-		r.Advance(time.Second)
-	}
-	if got, want := senders(r), []string{"s1.w2 acquire", "s1.w2 acquire"}; !slices.Equal(got, want) {
-		t.Errorf("the senders are %q, want %q", got, want)
+	for _, fault := range []string{"lose-request, mode: refusing", "error-reply, error: LOADING"} {
+		r := rig.New(t, 1, "{servers: 1, workers: 2, faults: [{do: "+fault+"}]}")
+		r.Wait("s1.w1")
+		r.Wait("s1.w2")
+		r.Link.Server(1).Expect(&wire.Hint{Worker: 2, Request: 1, Node: 1, Args: [5]string{"setnx", "lock:sku-1"}})
+		for range 2 {
+			open(r).send("setnx lock:sku-1 1")
+			r.Advance(time.Second)
+		}
+		if got, want := senders(r), []string{"s1.w2 acquire", "s1.w2 acquire"}; !slices.Equal(got, want) {
+			t.Errorf("after %s, the senders are %q, want %q", fault, got, want)
+		}
 	}
 }
 

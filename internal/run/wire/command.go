@@ -17,6 +17,8 @@ type Command struct {
 	// Args is what the node is to run, and Name the first of them in lower case.
 	Args []string
 	Name string
+	// WroteNothing may be set by an engine, before it passes on the command's reply.
+	WroteNothing bool
 
 	conn *Conn
 	// point has no step if the command belongs to no call, as a keep-alive does.
@@ -62,6 +64,9 @@ func (c *Command) Sender() string {
 func (c *Command) RefusedBy(code workload.ErrorCode) bool {
 	return refusal.Code(code).Refuses(c.Args, c.conn.server.link.scripts.sourceOf(c))
 }
+
+// Idle implements plan.Traffic.
+func (c *Command) Idle() bool { return c.WroteNothing && !c.listens() }
 
 // Win notes that the command has created a key. An engine calls it before it
 // passes on the command's reply.

@@ -233,6 +233,7 @@ func (c *Conn) Receive(value []byte) {
 	default:
 		c.answered++
 		if command.refusal != "" {
+			c.server.expectAgain(command)
 			if value = command.refusal.Reply(); command.listens() {
 				c.recordDeaf()
 			}

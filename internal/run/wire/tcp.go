@@ -180,10 +180,8 @@ func (c *Conn) end() {
 		c.recordUnsure(command)
 	}
 	for _, command := range slices.Concat(c.open, c.unsent) {
-		// A client may send the command again, and gives no new hint then.
-		if command.settle(c.now()); command.hint != nil && !slices.ContainsFunc(c.server.hints, command.hint.rivals) {
-			c.server.hints = slices.Insert(c.server.hints, 0, command.hint)
-		}
+		command.settle(c.now())
+		c.server.expectAgain(command)
 	}
 	c.server.conns = slices.DeleteFunc(c.server.conns, func(other *Conn) bool { return other == c })
 	if len(c.streams[ToNode].travelling) == 0 {

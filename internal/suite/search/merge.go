@@ -1,8 +1,6 @@
 package search
 
 import (
-	"slices"
-
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/workload"
 )
@@ -30,7 +28,7 @@ func (h *hunt) secondFaults() (pairs []*node) {
 		hash uint64
 	}
 	reached, alike := map[state]bool{}, h.alikeFaults()
-	distinct := func(m move) bool { return h.unmerged || !alike[m.kind()] && !h.shadowed(m.position.Step) }
+	distinct := func(m move) bool { return h.unmerged || !alike[m.kind()] && !h.shadowed(m) }
 	for _, base := range h.bases {
 		for _, position := range base.outcome.Positions {
 			reached[state{base.testbed.regime(), position.State}] = true
@@ -40,6 +38,8 @@ func (h *hunt) secondFaults() (pairs []*node) {
 		// A run that has broken a duty is still worth going on from if the run with no
 		// fault broke it too. Then the bug is everywhere, and must not hide another.
 		if single.outcome == nil || len(single.outcome.Symptoms) > len(single.parent.outcome.Symptoms) || !distinct(single.move) {
+			continue
+		} else if single.testbed.Keys > 1 { // A second key multiplies the states, so the mixes see to it.
 			continue
 		}
 		for i := range single.outcome.Positions {
@@ -73,11 +73,15 @@ func (t *testbed) regime() regime {
 	return regime{t.TTL > t.Timeout, t.Rate > 0, t.Work.Median > t.TTL, t.nodes}
 }
 
-// shadowed reports a step that a pair can do without. In a plain deduction the lock
-// cannot tell it from after-read or before-write, which are a round trip away and are
-// worse for the stock.
-func (h *hunt) shadowed(step workload.Step) bool {
-	return h.strategy.Deduct == nil && (step.OnStore() || slices.Contains([]workload.Step{workload.Acquired, workload.BeforeRelease}, step))
+// shadowed reports a move that a pair can do without, because another does as much.
+//
+// To lose or delay the reply to a command that changed nothing, such as a poll, is to
+// lose that command or delay the next. And in a plain deduction the lock cannot tell the
+// steps of a hold from after-read and before-write, which are worse for the stock.
+func (h *hunt) shadowed(m move) bool {
+	step := m.position.Step
+	return m.position.Idle && m.fault.Do != cancel.Do ||
+		h.strategy.Deduct == nil && (step.OnStore() || step == workload.Acquired || step == workload.BeforeRelease)
 }
 
 // alikeFaults finds the faults that this lock cannot tell from an earlier one of the

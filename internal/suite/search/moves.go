@@ -14,7 +14,7 @@ import (
 	"github.com/lockbench/lockbench/workload"
 )
 
-// The lengths of faults. A hold is 0.3 of the TTL and waiters poll every 0.1, so
+// The lengths of faults. A hold is 0.3 of the TTL and waiters poll within 0.14, so
 // "almost" during a hold and "beyond" before it both end in the successor's hold.
 const (
 	brief       workload.Span = "0.15*ttl"

@@ -57,7 +57,7 @@ func testbeds(strategy strategies.Strategy) []testbed {
 func newTestbed(ttl, work, wait time.Duration, seat [2]workload.Count) testbed {
 	s := workload.Defaults()
 	s.Name, s.Servers, s.Workers, s.Stock, s.Requests = "search", seat[0], seat[1], 3, 4
-	s.TTL, s.Work.Median, s.Wait, s.Retry = workload.Duration(ttl), workload.Duration(work), workload.Wait(wait), workload.Duration(ttl/10)
+	s.TTL, s.Work.Median, s.Wait, s.Retry = workload.Duration(ttl), workload.Duration(work), workload.Wait(wait), workload.Duration(ttl*14/100)
 	if wait != strategies.Forever {
 		// Buyers who give up must keep arriving, until after the first lease has run out.
 		s.Requests, s.Rate = 7, workload.Rate(float64(time.Second*1000/(ttl*21/100))/1000)

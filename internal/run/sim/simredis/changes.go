@@ -70,6 +70,9 @@ func (n *Node) announce(key string, class eventClass, event string) {
 	n.notify(class, event, key)
 }
 
+// Writes counts the changes to keys so far.
+func (n *Node) Writes() int { return n.writes }
+
 func (n *Node) exists(key string) bool {
 	_, exists := n.keys[key]
 	return exists
