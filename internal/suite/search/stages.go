@@ -42,7 +42,7 @@ func (h *hunt) noFault(ctx context.Context) error {
 
 func (h *hunt) oneFault(ctx context.Context) error {
 	h.singles = h.firstFaults()
-	spread(h.singles, h.random(orderSingles, 0))
+	h.spread(h.singles, h.random(orderSingles, 0))
 	h.coverage.One.Possible = h.Shard.Share(len(h.singles))
 	return h.trace(ctx, h.singles, &h.coverage.One.Runs)
 }
@@ -67,7 +67,7 @@ func (h *hunt) moreFaults(ctx context.Context) error {
 		return nil
 	}
 	pairs := h.secondFaults()
-	spread(pairs, h.random(orderPairs, 0))
+	h.spread(pairs, h.random(orderPairs, 0))
 	h.coverage.Two.Possible = h.Shard.Share(len(pairs))
 	left := h.Budget - h.begun
 	if len(pairs) > left {
@@ -88,8 +88,16 @@ func (h *hunt) moreFaults(ctx context.Context) error {
 
 // spread orders nodes at random, but gets to the rare ones early. A node's rank is
 // the number of nodes before it that are like it: that put the same fault in a state of
-// the same outline, or that pair the same kinds of fault, whichever is fewer.
-func spread(nodes []*node, random *rand.Rand) {
+// the same outline, or that pair the same kinds of fault, whichever is fewer. A command
+// that the lock sends only after a fault shows code that seldom runs, and comes sooner still.
+func (h *hunt) spread(nodes []*node, random *rand.Rand) {
+	const headStart = 16
+	usual := map[moveKind]bool{}
+	for _, base := range h.bases {
+		for _, position := range base.outcome.Positions {
+			usual[moveKind{step: position.Step, command: position.Name}] = true
+		}
+	}
 	random.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
 	type inOutline struct {
 		outline uint64
@@ -98,7 +106,9 @@ func spread(nodes []*node, random *rand.Rand) {
 	outlines, pairings, ranks := map[inOutline]int{}, map[[2]moveKind]int{}, make(map[*node]int, len(nodes))
 	for _, n := range nodes {
 		outline, pairing := inOutline{n.position.Outline, n.fault}, [2]moveKind{n.parent.kind(), n.kind()}
-		ranks[n] = min(outlines[outline], pairings[pairing])
+		if ranks[n] = min(outlines[outline], pairings[pairing]); usual[moveKind{step: n.position.Step, command: n.position.Name}] {
+			ranks[n] = (ranks[n] + 1) * headStart
+		}
 		outlines[outline]++
 		pairings[pairing]++
 	}
