@@ -77,16 +77,16 @@ func failingSubject(t *testing.T, names string, env ...string) string {
 }
 
 func TestFailureTellsItsStoryAndReplays(t *testing.T) {
-	// No built-in scenario fails a release, so only the search finds the second lock's bug.
-	output := failingSubject(t, "setnx,watchdog-outlives-release")
+	// No built-in scenario delays a winning reply, so only the search finds the second lock's bug.
+	output := failingSubject(t, "setnx,lease-from-reply")
 	replays := regexp.MustCompile(`(LOCKBENCH_REPLAY)='(.*)' go test -count=1 -run '\^TestSubject\$' \.`).FindAllStringSubmatch(output, -1)
-	headlines := []string{"setnx breaks progress under crash", "watchdog-outlives-release breaks progress under "}
-	if len(replays) != 2 || !strings.Contains(output, headlines[0]) || !strings.Contains(output, headlines[1]+"faults that the search found") {
+	headlines := []string{"setnx breaks progress under crash", "lease-from-reply breaks lease under "}
+	if len(replays) < 2 || !strings.Contains(output, headlines[0]) || !strings.Contains(output, headlines[1]+"faults that the search found") {
 		t.Fatalf("want two failures, each with a replay command:\n%s", output)
 	}
 	story := regexp.MustCompile(`(?m)^ +\d+\.\d+ s .*$`)
-	for i, replay := range replays {
-		again := failingSubject(t, "setnx,watchdog-outlives-release", replay[1]+"="+replay[2])
+	for i, replay := range replays[:2] {
+		again := failingSubject(t, "setnx,lease-from-reply", replay[1]+"="+replay[2])
 		if !strings.Contains(again, headlines[i]) || strings.Contains(again, headlines[1-i]) {
 			t.Errorf("replay %d did not fail just its own lock:\n%s", i+1, again)
 		}

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/lockbench/lockbench/checker"
@@ -8,50 +9,73 @@ import (
 	"github.com/lockbench/lockbench/internal/run/engine"
 )
 
-// One bug breaks several properties in a chain: a stolen lease lets two in, who
-// spoil the stock. Each chain lists its properties from the cause to the effect.
-var chains = [][]checker.Property{{checker.Lease, checker.Exclusion, checker.Stock}, {checker.Progress, checker.Handoff}}
+// One bug breaks several properties in a chain: a stolen lease lets two in, who spoil the stock.
+var chains = []struct {
+	// properties run from the cause to the effect.
+	properties []checker.Property
+	// cause names what became of the lock's key, or returns "" if that says nothing.
+	cause func(*history.History, *checker.Witness) string
+}{
+	{[]checker.Property{checker.Lease, checker.Exclusion, checker.Stock}, causeOfClash},
+	{[]checker.Property{checker.Progress, checker.Handoff}, causeOfWait},
+}
 
 // symptoms returns a symptom for each chain that a run broke. Two runs with the same
 // symptom most likely show the same bug.
 func symptoms(h *history.History, report checker.Report) (found []engine.Symptom) {
 	for number, chain := range chains {
-		first := slices.IndexFunc(chain, func(p checker.Property) bool { return report.Findings[p].Verdict == checker.Broken })
+		first := slices.IndexFunc(chain.properties, func(p checker.Property) bool { return report.Findings[p].Verdict == checker.Broken })
 		if first >= 0 {
-			symptom := engine.Symptom{Chain: number, Property: chain[first]}
-			if symptom.Cause = fateOfKey(h, report.Findings[chain[first]].Witness); symptom.Cause == "" {
-				symptom.Stage = stageOf(firstFault(h))
-			}
-			found = append(found, symptom)
+			property := chain.properties[first]
+			found = append(found, engine.Symptom{Chain: number, Property: property, Cause: chain.cause(h, report.Findings[property].Witness)})
 		}
 	}
 	return found
 }
 
-// fateOfKey names what happened to the lock's key in Redis, where that alone points
-// to the flaw. It returns "" if the key merely expired, or nothing happened to it.
-func fateOfKey(h *history.History, w *checker.Witness) (fate string) {
+func causeOfClash(h *history.History, w *checker.Witness) (cause string) {
 	owners := map[string]string{}
-	var unlimited bool
-	for i := range h.Events {
-		e := &h.Events[i]
-		if e.T > w.At {
-			break
-		} else if e.Op != history.Key || e.Key != w.Key {
-			continue
-		}
+	for e := range eventsUpTo(h, w) {
 		switch change := e.Info(); {
-		case change.Name == history.KeySet:
+		case e.Op == history.Renew && e.Type == history.OK && e.T == w.At:
+			return "false renewal"
+		case e.Op != history.Key:
+		case change.Name == history.KeySet || change.Name == history.KeyRestore:
 			owners[change.Node] = e.Worker
-		case change.Name != history.KeyExpire && change.Name != history.KeyLost && e.Worker != owners[change.Node] && e.T >= w.From:
-			fate = "another's key: " + change.Name
+		case change.Name == history.KeyExtend && e.Worker != owners[change.Node]:
+			cause = "false renewal"
+		case change.Name == history.KeyDelete && (e.Worker != owners[change.Node] || e.T >= w.From):
+			cause = "key deleted"
 		}
-		unlimited = e.HasUntil && e.Until == history.UntilRelease
 	}
-	if fate == "" && unlimited {
-		return "no expiry"
+	return cause
+}
+
+func causeOfWait(h *history.History, w *checker.Witness) string {
+	cause := "key free"
+	for e := range eventsUpTo(h, w) {
+		switch {
+		case e.Op != history.Key:
+		case !e.HasUntil || e.Until < w.At:
+			cause = "key free"
+		case e.Until == history.UntilRelease:
+			cause = "no expiry"
+		default:
+			cause = "key kept"
+		}
 	}
-	return fate
+	return cause
+}
+
+// eventsUpTo yields the events on a witness's key until its violation is complete.
+func eventsUpTo(h *history.History, w *checker.Witness) iter.Seq[*history.Event] {
+	return func(yield func(*history.Event) bool) {
+		for i := range h.Events {
+			if e := &h.Events[i]; e.T > w.At || e.Key == w.Key && !yield(e) {
+				return
+			}
+		}
+	}
 }
 
 // firstFault returns the event of the first fault that fired, or nil.
@@ -61,15 +85,4 @@ func firstFault(h *history.History) *history.Event {
 		return nil
 	}
 	return &h.Events[i]
-}
-
-// stageOf says which part of a lock's code a fault has tested.
-func stageOf(fault *history.Event) string {
-	switch {
-	case fault == nil:
-		return ""
-	case fault.Info().Effect == history.Forgets:
-		return "node"
-	}
-	return stage(fault.Info().Step)
 }

@@ -2,6 +2,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/lockbench/lockbench/checker"
@@ -94,12 +95,12 @@ type Symptom struct {
 	// Chain tells violations of safety from those of liveness, and Property is the first of it that broke.
 	Chain    int
 	Property checker.Property
-	// Cause is what went wrong with the lock's key, if that points to the flaw.
-	// Otherwise Stage is the part of a request in which the first fault struck.
-	Cause, Stage string
+	// Cause is what became of the lock's key, if that points to the flaw.
+	Cause string
 }
 
-func (s Symptom) String() string { return string(s.Property) + "/" + s.Cause + "/" + s.Stage }
+// String names the bug. One cause is one bug, whichever property it broke.
+func (s Symptom) String() string { return cmp.Or(s.Cause, string(s.Property)) }
 
 // Failure is the outcome of a run that left no history to judge.
 func Failure(reason string) Outcome {

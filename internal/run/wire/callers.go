@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/run/refusal"
 	"github.com/lockbench/lockbench/workload"
 )
 
@@ -30,7 +31,11 @@ type caller struct {
 }
 
 // usage counts a caller's commands to one node.
-type usage struct{ sent, unanswered int }
+type usage struct {
+	sent, unanswered int
+	// wrote says that one of them may have changed a key.
+	wrote bool
+}
 
 func (c *caller) stepOn(node workload.NodeID) workload.Step {
 	if node == workload.StoreNode {
@@ -84,10 +89,25 @@ func (c *caller) enterLock(step workload.Step, now time.Duration) {
 	clear(c.nodes[workload.StoreNode+1:])
 }
 
+// usage returns the counts that a command is part of, or nil if its call is over or it has none.
+func (c *Command) usage() *usage {
+	if w, node := c.caller, c.point.Node; w != nil && w.request == c.point.Request && w.stepOn(node) == c.point.Step {
+		return &w.nodes[node]
+	}
+	return nil
+}
+
 // settle notes that a command has had its reply, or never will.
 func (c *Command) settle(now time.Duration) {
-	if w, node := c.caller, c.point.Node; w != nil && w.request == c.point.Request && w.stepOn(node) == c.point.Step {
-		w.nodes[node].unanswered--
-		w.active = now
+	if use := c.usage(); use != nil {
+		use.unanswered--
+		c.caller.active = now
 	}
+}
+
+// refusedMidway reports a refused command that may have been meant to finish or undo an
+// earlier one: it follows a write of the same acquire, or is sent in the background.
+func (c *Command) refusedMidway() bool {
+	use := c.usage()
+	return c.refusal != "" && c.refusal != refusal.NoScript && (use == nil || use.wrote && c.point.Step == workload.Acquire)
 }

@@ -239,13 +239,16 @@ func (c *Conn) Receive(value []byte) {
 			}
 		} else if command.point.Step != "" {
 			c.checkAccess(command, value)
+			if use := command.usage(); use != nil && !command.WroteNothing {
+				use.wrote = true
+			}
 		}
 		if fate = c.reach(command, workload.Executed); command.won {
 			fate = fate.Add(c.reach(command, workload.Won))
 		}
 	}
 	fate = fate.Add(c.conditions())
-	if command != nil && (c.ended || command.won && (command.delayed || fate.Delay > 0 || fate.Dropped) || command.refusal != "" && command.refusal != refusal.NoScript) {
+	if command != nil && (c.ended || command.won && (command.delayed || fate.Delay > 0 || fate.Dropped) || command.refusedMidway()) {
 		c.recordUnsure(command)
 	}
 	c.cross(ToClient, parcel{command: command, value: value}, fate, c.transport.Arrival(ToClient))

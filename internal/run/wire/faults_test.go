@@ -84,6 +84,16 @@ func TestAnErrorThatLastsRefusesOnlyWhatRedisWould(t *testing.T) {
 	s.expect(t, "1ms get a, 1ms get, 1ms del a, 1ms get, 1.001s set a d", "2ms +a, 2ms -OOM, 2ms +a, 2ms -OOM, 1.002s +d")
 }
 
+func TestARefusalMayLeaveAKeyOnlyAfterAWrite(t *testing.T) {
+	for command, want := range map[string]int{"1": 0, "2": 1} {
+		s := waiting(t, "{do: error-reply, error: BUSY, step: acquire, command: "+command+"}")
+		s.send("set lock:sku-1 token", "wait 1 0")
+		if s.Advance(time.Second); len(s.Events(history.Link)) != want {
+			t.Errorf("a refusal of command %s gave %+v, want %d events", command, s.Events(history.Link), want)
+		}
+	}
+}
+
 func TestAFlushedScriptIsMissingUntilItIsLoadedAgain(t *testing.T) {
 	const run = "evalsha ada0bc9efe2392bdcc0083f7f8deaca2da7f32ec 0" // This is the SHA-1 of the script below.
 	s := waiting(t, "{do: error-reply, error: NOSCRIPT}")

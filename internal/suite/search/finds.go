@@ -25,10 +25,10 @@ type find struct {
 // knownBugs lists the finds of the stages so far. Every shard has the same ones.
 func (h *hunt) knownBugs() []*find { return slices.Collect(maps.Values(h.finds)) }
 
-// explains reports whether a bug from an earlier stage accounts for a symptom. A bug
-// that needs no fault shows under any, and one that needs one fault shows under two.
+// explains reports whether a bug from an earlier stage accounts for a symptom. One
+// that needs no fault shows under every fault, in many shapes.
 func (f *find) explains(symptom engine.Symptom) bool {
-	return f.symptom.Chain == symptom.Chain && (len(f.scenario.Faults) == 0 || f.symptom.Property == symptom.Property)
+	return f.symptom.Chain == symptom.Chain && len(f.scenario.Faults) == 0
 }
 
 // noteBugs keeps a run if it is the first to show a bug. A run with no verdict ends the
@@ -41,9 +41,7 @@ func (h *hunt) noteBugs(t *trial, number int, known []*find) {
 		symptoms = []engine.Symptom{{Chain: -1}}
 	}
 	for _, symptom := range symptoms {
-		if len(t.scenario.Faults) > 1 {
-			symptom.Stage = "" // Only shrinking could tell which of the faults matters.
-		} else if len(t.scenario.Faults) == 0 {
+		if len(t.scenario.Faults) == 0 {
 			symptom.Cause = ""
 		}
 		f := &find{t, symptom, number, h.First || t.noVerdict()}

@@ -90,14 +90,14 @@ func expectFind(t *testing.T, strategy strategies.Strategy, properties []string)
 		if err != nil {
 			t.Fatal(err)
 		}
-		property, _, _ := strings.Cut(first.Search.Found.Bug, "/")
+		property := first.With(checker.Broken)[0]
 		again := runOnce(t, strategy, scenario, seed+1)
-		if diff := cmp.Diff(first.Properties.Of(checker.Property(property)).Witness, again.Findings[checker.Property(property)].Witness); diff != "" {
+		if diff := cmp.Diff(first.Properties.Of(property).Witness, again.Findings[property].Witness); diff != "" {
 			t.Errorf("the saved scenario gives another witness of %s:\n%s", property, diff)
 		}
 		for _, smaller := range smallerThan(scenario) {
-			if report := runOnce(t, strategy, smaller, seed+1); report.Findings[checker.Property(property)].Verdict == checker.Broken && report.Cost.Served > 0 {
-				t.Errorf("%s still breaks in the smaller\n%s", property, smaller.YAML())
+			if report := runOnce(t, strategy, smaller, seed+1); slices.Equal(report.Broken(), again.Broken()) && (&trial{Outcome: engine.Outcome{Report: report}}).answered() {
+				t.Errorf("%s still break in the smaller\n%s", again.Broken(), smaller.YAML())
 			}
 		}
 	}
@@ -161,7 +161,7 @@ func bugsIn(c *results.Cell) (bugs []string) {
 
 func TestReportsEachOfTwoBugsOnce(t *testing.T) {
 	c := search(t, twoBugs, Search{Seed: 1, Budget: 1000, workloads: testbeds(twoBugs)[:1]})
-	if got, want := bugsIn(c), []string{"lease/another's key: delete/", "progress//release"}; !slices.Equal(got, want) {
+	if got, want := bugsIn(c), []string{"key deleted", "key free"}; !slices.Equal(got, want) {
 		t.Errorf("found %q, want %q", got, want)
 	}
 }

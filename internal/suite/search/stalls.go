@@ -12,11 +12,12 @@ import (
 // worstStalls says, for each kind of fault, how long one of them can keep buyers
 // waiting, the worst first. All figures come from the first testbed, so that they
 // can be compared. A fault that lasts is bound to cost its own length, which says nothing
-// of the lock, so that is taken off, and so is the longest stall with no fault.
+// of the lock, so that is taken off, and so is the longest stall with no fault. A
+// run that broke a duty is told as a bug instead.
 func (h *hunt) worstStalls() (stalls []results.Stall) {
 	base := h.bases[0]
 	for _, n := range h.singles {
-		if n.parent != base || n.outcome == nil || n.outcome.Fault == "" {
+		if n.parent != base || n.outcome == nil || n.outcome.Fault == "" || len(n.outcome.Symptoms) > 0 {
 			continue
 		}
 		s := n.scenario()
