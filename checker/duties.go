@@ -100,12 +100,8 @@ func expires(acquired *history.Event) bool {
 
 // forgotten reports whether a node lost keys at some time from the start of a hold's lease to its end.
 func (l *ledger) forgotten(h *hold) bool {
-	start := l.leaseStart(h)
-	if !expires(&l.events[h.start]) {
-		// The node may have lost the key while the reply that granted it was on its way.
-		start = max(l.time(h.invoke), start-l.settling())
-	}
-	losses := l.forgetful().since(start)
+	// The node may have lost the key while the reply that granted it was on its way.
+	losses := l.forgetful().since(max(l.time(h.invoke), l.leaseStart(h)-l.settling()))
 	return len(losses) > 0 && losses[0].from <= l.endTime(h.end)
 }
 

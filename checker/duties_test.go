@@ -126,7 +126,8 @@ func excuse(h *history.History, kind checker.Kind, hold stay, moment time.Durati
 	}
 	acquired := h.Events[hold.first]
 	start := min(hold.from, acquired.Until-ttl)
-	earliestLoss := start
+	waits := callsOf(h, history.Acquire)
+	invoked := waits[slices.IndexFunc(waits, func(w stay) bool { return w.last == hold.first })].from
 	if !acquired.HasUntil {
 		start = hold.from
 		for range hindrances {
@@ -136,10 +137,9 @@ func excuse(h *history.History, kind checker.Kind, hold stay, moment time.Durati
 				}
 			}
 		}
-		waits := callsOf(h, history.Acquire)
-		invoked := waits[slices.IndexFunc(waits, func(w stay) bool { return w.last == hold.first })].from
-		start, earliestLoss = max(start, invoked), max(start-ttl/10+1, invoked)
+		start = max(start, invoked)
 	}
+	earliestLoss := max(start-ttl/10+1, invoked)
 	lease = slices.ContainsFunc(h.Events, func(e history.Event) bool {
 		return e.Info().Effect == history.Forgets && earliestLoss <= e.T && e.T <= hold.to
 	})

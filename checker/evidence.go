@@ -116,23 +116,22 @@ func (l *ledger) missedFault() Finding {
 	return missed
 }
 
-// noReleaseAnswered finds a lock that only its expiry can have freed, because no
-// release of it ever had a known outcome.
-func (l *ledger) noReleaseAnswered() string {
-	var reason, note string
+// noReleaseAnswered finds a lock that only its expiry can have freed, because every
+// release of it ended in doubt. Another program may log no answers to releases at all,
+// which says nothing against its lock.
+func (l *ledger) noReleaseAnswered() (reason string) {
 	for _, k := range l.keys {
 		for _, r := range k.releases {
-			if l.answered(r.call) {
-				answer := &l.events[r.answer]
-				if answer.Type != history.Info {
-					return ""
-				}
-				note = cmp.Or(note, answer.Info().Note)
+			if !l.answered(r.call) {
+				continue
+			} else if answer := &l.events[r.answer]; answer.Type != history.Info {
+				return ""
+			} else if reason == "" {
+				reason = "no release was ever answered" + inBrackets(answer.Info().Note)
 			}
-			reason = "no release was ever answered"
 		}
 	}
-	return reason + inBrackets(note)
+	return reason
 }
 
 // neverWorked reports a lock that let nobody in although nothing shows that it

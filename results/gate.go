@@ -169,7 +169,8 @@ func (d *Demands) compareCosts(now, before *Cell) []Failure {
 		name    string
 		is, was time.Duration
 	}{{"stall", now.LongestStall, before.LongestStall}, {"wait", now.LongestWait, before.LongestWait}} {
-		if now.Simulated && d.exceeds(float64(t.is), float64(t.was), float64(time.Millisecond)) {
+		// In a baseline from before handoff, a seed gave another history, and so other extremes.
+		if now.Simulated && before.Properties[checker.Handoff] != nil && d.exceeds(float64(t.is), float64(t.was), float64(time.Millisecond)) {
 			failures = append(failures, now.failure("the longest %s rose from %s to %s", t.name, words.Duration(t.was), words.Duration(t.is)))
 		}
 	}

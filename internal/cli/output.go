@@ -108,8 +108,10 @@ func (o *output) deliver(r *results.Results) (err error) {
 	if len(saved.Paths) > 0 {
 		o.app.note("Wrote %s.", words.List("and", saved.Paths...))
 	}
+	if len(saved.Counterexamples) > 0 {
+		o.app.note("Saved each counter-example as a scenario:")
+	}
 	for _, c := range saved.Counterexamples {
-		o.app.note("Saved the counter-example as a scenario:")
 		o.app.note("  %s", suite.CommandLine(programName())(c.Strategy, &suite.Variant{Source: c.Path}, r.Seed))
 	}
 	return noAnswer(err)

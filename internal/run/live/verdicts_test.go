@@ -31,8 +31,8 @@ func agree(t *testing.T, cells []cell) {
 				// The key must still be on its way to the replica, by a margin that no tolerated stalls use up.
 				settings = append(settings, "ttl=30s", "timeout=1500ms")
 			} else if strings.Contains(c.want, "P") {
-				// A stuck run lasts two bounds. This one still outlasts any lease.
-				settings = append(settings, "bound=12s")
+				// A stuck run lasts two bounds. This one still outlasts a lease and the limit for handoff.
+				settings = append(settings, "bound=18s")
 			}
 			job := newJob(t, c.strategy, c.scenario, settings...)
 			run(t, live.Options{}, job, c.want)

@@ -80,7 +80,8 @@ func gaps(r *results.Results) (blocks []Block) {
 		blocks = append(blocks, Paragraph{"Not compared", fmt.Sprintf("these results lack %s of the baseline: %s.", words.Count(len(missing), "cell"), several(missing))})
 	}
 	if missing := r.Gate.PropertiesNotCompared; len(missing) > 0 {
-		blocks = append(blocks, Paragraph{"Not compared", "the baseline has no verdicts on " + words.List("or", missing...) + ". Remake it to add them."})
+		blocks = append(blocks, Paragraph{"Not compared", "the baseline has no verdicts on " + words.List("or", missing...) +
+			", and its longest stalls and waits are those of other runs. Remake it."})
 	}
 	return blocks
 }

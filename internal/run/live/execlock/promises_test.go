@@ -62,7 +62,8 @@ func TestACorrectLockIsNeverConvicted(t *testing.T) {
 			h.released = h.answered + span(2*ttl)
 			holds, free = append(holds, h), min(h.released, granted+ttl)
 		}
-		if got := leaseVerdict(t, holds, true); got != checker.Held {
+		// It is unknown if every promise had run out on arrival.
+		if got := leaseVerdict(t, holds, true); got == checker.Broken {
 			t.Fatalf("lease is %s for %v", got, holds)
 		}
 	})
