@@ -22,9 +22,10 @@ func (d *Director) Insert(e history.Event) {
 	at := d.place(e, len(d.History.Events))
 	added := &d.History.Events[at]
 	d.Link.Follow(added)
-	if e.Op == history.Probe {
+	switch e.Op {
+	case history.Probe:
 		d.probe.follow(added)
-	} else if e.Op == history.Read || e.Op == history.Deduct {
+	case history.Read, history.Deduct:
 		d.followBuyer(added)
 	}
 	if len(d.History.Events) > d.MaxEvents {
