@@ -9,8 +9,7 @@ import (
 	"github.com/lockbench/lockbench/internal/text/words"
 )
 
-// Kind is the sort of lock that a strategy claims to be, which decides its
-// duties. A strategies.Kind converts to it.
+// Kind is the sort of lock that a strategy claims to be, which decides its duties.
 type Kind string
 
 // The kinds.
@@ -21,7 +20,8 @@ const (
 	LockFree Kind = "lock-free" // no lock at all
 )
 
-var kinds = []Kind{Fixed, Renewing, Fenced, LockFree}
+// Kinds lists every kind.
+var Kinds = []Kind{Fixed, Renewing, Fenced, LockFree}
 
 // GuardsStore reports whether a kind keeps the stock right without trusting a lock.
 func (k Kind) GuardsStore() bool { return k == Fenced || k == LockFree }
@@ -35,8 +35,8 @@ func (k Kind) hasExcuses() bool { return k == Fixed || k == Renewing }
 //
 // The excuses of Fixed and Renewing need the history's TTL.
 func CheckDuties(h *history.History, kind Kind) (Report, error) {
-	if !slices.Contains(kinds, kind) {
-		return Report{}, words.Unknown("kind", string(kind), kinds)
+	if !slices.Contains(Kinds, kind) {
+		return Report{}, words.Unknown("kind", string(kind), Kinds)
 	}
 	if kind.hasExcuses() && h.TTL <= 0 {
 		return Report{}, &history.LineError{Line: 1, Err: errNoTTL}

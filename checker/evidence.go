@@ -156,8 +156,11 @@ func (l *ledger) noValidPromise() string {
 	if l.anyHold(func(h hold) bool { return h.promise != none && l.byBuyer(h.start) }) {
 		return ""
 	}
-	return cmp.Or(l.noBuyerInside(),
-		`no promise to a buyer was still valid on arrival ("until" is a moment, in nanoseconds on the same clock as "t")`)
+	reason := "no promise to a buyer was still valid on arrival"
+	if l.TTL == 0 { // lockbench's own histories always give the TTL.
+		reason += ` ("until" is a moment, in nanoseconds on the same clock as "t")`
+	}
+	return cmp.Or(l.noBuyerInside(), reason)
 }
 
 func (l *ledger) noFinalAudit() string {

@@ -126,7 +126,7 @@ func Save(ctx context.Context, folder string, r *results.Results, options Option
 func (o *Options) files(prefix string, c *chart.Chart) []file {
 	formats := slices.Compact(slices.Sorted(slices.Values(o.Formats)))
 	if len(formats) == 0 {
-		if formats = []chart.Format{chart.SVG}; c.Name == chart.MatrixName {
+		if formats = []chart.Format{chart.SVG}; strings.HasPrefix(c.Name, chart.MatrixName) {
 			formats = []chart.Format{chart.PNG, chart.SVG}
 		}
 	}

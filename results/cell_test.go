@@ -86,6 +86,14 @@ func TestACellIsTheSameInAnyOrderOfRunsAndShards(t *testing.T) {
 	}
 }
 
+func TestAnExcusedViolationIsNotToldAsHeld(t *testing.T) {
+	report := checker.Uniform(checker.Held, "")
+	report.Findings[checker.Stock] = checker.Finding{Verdict: checker.Held, Excused: true}
+	if c := results.FromRun(report, 1); c.Properties.Of(checker.Stock).Verdict != checker.NotApplicable || c.Verdict() != checker.Held {
+		t.Errorf("stock is %+v in a cell that is %s, want n/a in one that held", c.Properties.Of(checker.Stock), c.Verdict())
+	}
+}
+
 func TestARateIsOfTheRunsWithAVerdict(t *testing.T) {
 	if rate := inShards(t, "ttSh", rand.New(rand.NewPCG(1, 2))).StockBrokenRate(); rate.Share != 0.5 {
 		t.Errorf("one broken run of two tested ones gave %+v", rate)

@@ -48,6 +48,9 @@ type Property struct {
 }
 
 func newProperty(f checker.Finding, seed int64) *Property {
+	if f.Excused && f.Verdict == checker.Held { // The duty was done, but to say "held" would be false.
+		f.Verdict, f.Reason = checker.NotApplicable, "it broke, but only where a fault excuses that"
+	}
 	p := &Property{Verdict: f.Verdict, Untested: f.Untested && f.Verdict == checker.Unknown, Seed: seed, Reason: f.Reason, Witness: f.Witness}
 	if p.Verdict == checker.Broken {
 		p.BrokenRuns = 1

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/lockbench/lockbench/checker"
 )
 
 // Strategy is one way to keep concurrent deductions from corrupting the stock.
@@ -38,18 +40,18 @@ type Strategy struct {
 }
 
 // Kind is the family of guarantees that a strategy claims.
-type Kind string
+type Kind = checker.Kind
 
-// The kinds.
+// The kinds. The checker has the duties of each.
 const (
-	Fixed    Kind = "fixed"     // a lease that is never renewed
-	Renewing Kind = "renewing"  // a lease that is renewed while it is held
-	Fenced   Kind = "fenced"    // a lease whose stale holders the store refuses
-	LockFree Kind = "lock-free" // no lock at all
+	Fixed    = checker.Fixed    // a lease that is never renewed
+	Renewing = checker.Renewing // a lease that is renewed while it is held
+	Fenced   = checker.Fenced   // a lease whose stale holders the store refuses
+	LockFree = checker.LockFree // no lock at all
 )
 
 // Kinds lists every kind.
-var Kinds = []Kind{Fixed, Renewing, Fenced, LockFree}
+var Kinds = checker.Kinds
 
 // Config is what an application server gives its locker.
 type Config struct {

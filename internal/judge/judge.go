@@ -17,7 +17,7 @@ func Judge(job *engine.Job, h *history.History, placements []plan.Placement) eng
 	check := checker.Check
 	if job.Duties != "" {
 		check = func(h *history.History) (checker.Report, error) {
-			return checker.CheckDuties(h, checker.Kind(job.Duties))
+			return checker.CheckDuties(h, job.Duties)
 		}
 	}
 	report, err := check(h)

@@ -76,7 +76,7 @@ func newRepertoire(strategy strategies.Strategy) *repertoire {
 	}
 	// A plain SET that lands late corrupts the stock under a perfect lock, so only a
 	// strategy that guards the store must survive faults on the way there.
-	if strategy.Kind == strategies.Fenced || strategy.Kind == strategies.LockFree {
+	if strategy.Kind.GuardsStore() {
 		r.onStore = r.onLock
 	}
 	if strategy.Nodes > 0 {

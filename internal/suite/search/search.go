@@ -102,7 +102,7 @@ func (h *hunt) run(ctx context.Context) (results.Cell, error) {
 			break
 		}
 	}
-	summary := results.Search{Duties: checker.DescribeDuties(checker.Kind(h.strategy.Kind)), Places: places}
+	summary := results.Search{Duties: checker.DescribeDuties(h.strategy.Kind), Places: places}
 	for i := range h.testbeds {
 		summary.Workloads = append(summary.Workloads, h.testbeds[i].String())
 	}
