@@ -194,7 +194,12 @@ func (t *tester) search() {
 func (t *tester) judge(c *results.Cell, where string) bool {
 	t.Helper()
 	property, worst := c.Worst()
+	var story strings.Builder
+	_ = report.Story(&story, c) // A Builder takes every write.
 	if worst.Verdict == checker.Held || worst.Verdict == checker.NotApplicable {
+		if c.Story != nil { // It is a replay, as of the worst stall.
+			t.Logf("lockbench: %s did its duty %s:\n\n%s", c.Strategy, where, story.String())
+		}
 		for _, note := range c.Notes {
 			if !slices.Contains(t.notes, note) {
 				t.notes = append(t.notes, note)
@@ -211,8 +216,6 @@ func (t *tester) judge(c *results.Cell, where string) bool {
 	if c.Simulated {
 		headline = strings.TrimSuffix(headline, ":") + ", in simulated time:"
 	}
-	var story strings.Builder
-	_ = report.Story(&story, c) // A Builder takes every write.
 	t.Errorf("lockbench: %s\n\n%s\nReplay it, in this package's folder:\n  %s", headline, story.String(), worst.Replay)
 	return false
 }

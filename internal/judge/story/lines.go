@@ -132,7 +132,7 @@ func tellLink(e *history.Event) string {
 	case history.LinkUnsure:
 		return fmt.Sprintf("may have left a key on %s without knowing", node)
 	default:
-		return fmt.Sprintf("lost the connection to %s on which it listened for releases", node)
+		return fmt.Sprintf("could not listen for releases on %s", node)
 	}
 }
 
