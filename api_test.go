@@ -84,7 +84,7 @@ func TestFailureTellsItsStoryAndReplays(t *testing.T) {
 	if len(replays) < 2 || !strings.Contains(output, headlines[0]) || !strings.Contains(output, "under faults that the search found") {
 		t.Fatalf("want two failures, each with a replay command:\n%s", output)
 	}
-	story := regexp.MustCompile(`(?m)^ +\d+\.\d+ s .*$`)
+	story := regexp.MustCompile(`(?m)^ +\d+\.\d{4} s .*$`)
 	for i, replay := range replays[:2] {
 		again := failingSubject(t, "setnx,lease-from-reply", replay[1]+"="+replay[2])
 		if !strings.Contains(again, headlines[i]) || strings.Contains(again, headlines[1-i]) {

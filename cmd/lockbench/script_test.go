@@ -39,10 +39,11 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// fits wants standard output to fit 100 columns and hold no escape codes.
+// fits wants standard output to fit 100 columns and hold no escape codes. A command
+// stays on one line, so that it can be copied.
 func fits(ts *testscript.TestScript, _ bool, _ []string) {
 	for line := range strings.Lines(ts.ReadFile("stdout")) {
-		if utf8.RuneCountInString(line) > 101 || strings.Contains(line, "\x1b") {
+		if utf8.RuneCountInString(line) > 101 && !strings.HasPrefix(line, "  lockbench ") || strings.Contains(line, "\x1b") {
 			ts.Fatalf("a line is too wide or has colour: %q", line)
 		}
 	}
