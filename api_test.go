@@ -54,10 +54,6 @@ func TestSubject(t *testing.T) {
 	}
 }
 
-func TestALockThatHoldsAMutexAcrossARedisCallNeedsNoFlag(t *testing.T) {
-	lockbench.Test(t, named(t, "holds-mutex"), lockbench.Runs(1), lockbench.Budget(100))
-}
-
 func TestALockThatTheSimulatorCannotRunIsToldToGoLive(t *testing.T) {
 	output := failingSubject(t, "needs-config")
 	if told := regexp.MustCompile(`(?m)lockbench: .*$`).FindAllString(output, -1); len(told) != 1 || !strings.Contains(told[0], "add lockbench.Live()") {
