@@ -64,6 +64,21 @@ type allowances struct {
 
 func (l *ledger) allowances() *allowances {
 	a := &allowances{ofServer: map[string]spans{}, ofKey: map[string]spans{}}
+	// runningOut holds the times at which a lease that nobody will release may be running out.
+	var runningOut spans
+	for i, until := range l.strayKeys() {
+		s, key := span{l.time(i), until}, l.events[i].Key
+		if runningOut = append(runningOut, s); key == "" {
+			a.ofAll = append(a.ofAll, s)
+		} else {
+			a.ofKey[key] = append(a.ofKey[key], s)
+		}
+	}
+	for _, k := range l.keys {
+		left := l.leftBehind(k)
+		runningOut, a.ofKey[k.name] = append(runningOut, left...), append(a.ofKey[k.name], left...)
+	}
+	runningOut = union(runningOut, 0)
 	l.eachFault(func(e *history.Event) {
 		s, server, detail := lasts(e), e.Server(), e.Info()
 		oneTTL := span{s.from, after(s.from, l.TTL)}
@@ -81,16 +96,13 @@ func (l *ledger) allowances() *allowances {
 			if detail.Effect != history.Stops {
 				oneTTL.to = min(oneTTL.to, s.to)
 			}
+			// A waiter that was told how long such a lease has left may begin its sleep late.
+			if next := runningOut.since(s.from); len(next) > 0 && next[0].from <= s.to {
+				s.to = after(s.to, l.TTL)
+			}
 			a.ofAll, a.ofServer[server] = append(a.ofAll, oneTTL), append(a.ofServer[server], s)
 		}
 	})
-	for i, until := range l.strayKeys() {
-		if s, key := (span{l.time(i), until}), l.events[i].Key; key == "" {
-			a.ofAll = append(a.ofAll, s)
-		} else {
-			a.ofKey[key] = append(a.ofKey[key], s)
-		}
-	}
 	a.ofAll = union(a.ofAll, l.Handoff)
 	for server, list := range a.ofServer {
 		a.ofServer[server] = union(list, l.Handoff)
@@ -127,18 +139,25 @@ func (l *ledger) strayKeys() map[index]time.Duration {
 }
 
 // busy returns the times at which a key's lock may rightly be taken: while a worker
-// is inside, and until a lease has run out that a worker may have left behind.
+// is inside, and during the key's allowances.
 func (l *ledger) busy(k *keyLedger, allowed spans) spans {
 	list := append(make([]span, 0, len(k.holds)+len(allowed)), allowed...)
 	for _, h := range k.holds {
-		s := span{l.time(h.start), l.endTime(h.end)}
+		list = append(list, span{l.time(h.start), l.endTime(h.end)})
+	}
+	return union(list, l.Handoff)
+}
+
+// leftBehind returns the times for which a lease may last that a worker has left behind.
+func (l *ledger) leftBehind(k *keyLedger) (list []span) {
+	for _, h := range k.holds {
 		if l.crashed(h.end) {
+			until := l.time(h.end)
 			if h.promise != none && l.events[h.promise].Until != history.UntilRelease {
-				s.to = max(s.to, l.events[h.promise].Until)
+				until = max(until, l.events[h.promise].Until)
 			}
-			s.to = after(s.to, l.TTL)
+			list = append(list, span{l.time(h.end), after(until, l.TTL)})
 		}
-		list = append(list, s)
 	}
 	for _, w := range k.waits {
 		if w.answer != none && l.outcome(w) == history.Info {
@@ -151,7 +170,7 @@ func (l *ledger) busy(k *keyLedger, allowed spans) spans {
 			list = append(list, span{l.time(r.invoke), after(l.time(max(r.invoke, r.answer)), l.TTL)})
 		}
 	}
-	return union(list, l.Handoff)
+	return list
 }
 
 func (l *ledger) handoffWitness(k *keyLedger, wait call, idle span) *Witness {

@@ -38,6 +38,7 @@ func TestHandoffAllowances(t *testing.T) {
 		{"an unknown acquire", []string{freed, "15 s3.w1 invoke acquire; 20 s3.w1 info acquire"}, 170},
 		{"a refused acquire", []string{freed, "15 s3.w1 invoke acquire; 20 s3.w1 fail acquire"}, 60},
 		{"another's stray key", []string{freed, `8 s3.w1 info link name:"unsure" server:"s3"`}, 158},
+		{"its own pause beside a stray key", []string{freed, `8 s3.w1 info link name:"unsure" server:"s3"`, fault(20, "stops", `server:"s2" for:300`)}, 470},
 		{"a stray key of another item", []string{freed, `8 s3.w1 info link name:"unsure" server:"s3" key:"j"`}, 60},
 		{"a stray key that a release then freed", []string{freed, `8 s1.w1 info link name:"unsure" server:"s1"`}, 60},
 		{"a stray key written after the release", []string{freed, `20 s1.w1 info link name:"unsure" server:"s1"`}, 170},
@@ -72,20 +73,22 @@ func TestHandoffWitness(t *testing.T) {
 // allowed lists every span in which a server's waiters may be kept waiting.
 func allowed(h *history.History, server string) (spans [][2]time.Duration) {
 	add := func(from, to time.Duration) { spans = append(spans, [2]time.Duration{from, to}) }
+	var runningOut [][2]time.Duration
+	runOut := func(from, to time.Duration) { runningOut = append(runningOut, [2]time.Duration{from, to}) }
 	for _, s := range holdsOf(h) {
 		if add(s.from, s.to); h.Events[s.last].Op == history.Crash {
-			add(s.to, max(s.to, lastPromise(h.Events[s.first:]))+ttl)
+			runOut(s.to, max(s.to, lastPromise(h.Events[s.first:]))+ttl)
 		}
 	}
 	for _, s := range callsOf(h, history.Acquire) {
 		if h.Events[s.last].Type == history.Info {
-			add(s.to, s.to+ttl)
+			runOut(s.to, s.to+ttl)
 		}
 	}
 	releases, requests := callsOf(h, history.Release), callsOf(h, history.Deduct)
 	for _, s := range releases {
 		if h.Events[s.last].Type != history.OK {
-			add(s.from, s.to+ttl)
+			runOut(s.from, s.to+ttl)
 		}
 	}
 	for i, e := range h.Events {
@@ -101,7 +104,7 @@ func allowed(h *history.History, server string) (spans [][2]time.Duration) {
 					until = min(until, r.to)
 				}
 			}
-			add(e.T, until)
+			runOut(e.T, until)
 		case hinders:
 			if victim != "" && victim != server {
 				to = min(to, from+ttl)
@@ -111,7 +114,13 @@ func allowed(h *history.History, server string) (spans [][2]time.Duration) {
 			}
 		}
 	}
-	return spans
+	for _, e := range h.Events {
+		if from, to, victim, hinders := hindrance(e); hinders && victim == server &&
+			slices.ContainsFunc(runningOut, func(s [2]time.Duration) bool { return s[0] <= to && from <= s[1] }) {
+			add(from, to+ttl)
+		}
+	}
+	return append(spans, runningOut...)
 }
 
 func TestHandoffAgreesWithATrialOfEveryMoment(t *testing.T) {
