@@ -50,7 +50,10 @@ func testbeds(strategy strategies.Strategy) []testbed {
 	}
 	t := newTestbed(ttls[0], work, strategies.Forever, [2]workload.Count{1, 4})
 	t.Keys, t.Requests, t.nodes = 2, 6, all[0].nodes
-	return append(all, t)
+	// A waiter that misses a release is rescued by the next one, unless it is the last buyer.
+	duel := newTestbed(ttls[0], ttls[0]*3/10, strategies.Forever, [2]workload.Count{2, 1})
+	duel.Requests, duel.nodes = 2, all[0].nodes
+	return append(all, t, duel)
 }
 
 // newTestbed makes each hold long enough for a stale release to land in it.
