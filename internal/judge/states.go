@@ -5,7 +5,6 @@ import (
 	"hash/fnv"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lockbench/lockbench/history"
@@ -112,7 +111,7 @@ func (v *view) follow(e *history.Event) {
 	case e.Op == history.Release && e.Type == history.Invoke:
 		w.inside = false
 	case e.Op == history.Release && !ok:
-		v.marks = append(v.marks, mark{what: "release " + e.Type.String(), who: serverOf(e.Worker), lingers: true})
+		v.marks = append(v.marks, mark{what: "release " + e.Type.String(), who: history.ServerOf(e.Worker), lingers: true})
 	}
 }
 
@@ -137,11 +136,6 @@ func stage(step string) string {
 	return "hold"
 }
 
-func serverOf(worker string) string {
-	server, _, _ := strings.Cut(worker, ".")
-	return server
-}
-
 // relation says who a worker or a server is to the worker at a placement.
 type relation byte
 
@@ -155,7 +149,7 @@ func relate(who, self string) relation {
 	switch {
 	case who == self:
 		return itself
-	case serverOf(who) == serverOf(self):
+	case history.ServerOf(who) == history.ServerOf(self):
 		return sameServer
 	}
 	return otherServer
