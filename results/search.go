@@ -25,6 +25,11 @@ type Search struct {
 	// Found is set when a run broke a duty or could not be finished. The cell's
 	// Runs is then its place in the search.
 	Found *Counterexample `json:"found,omitempty"`
+	// Dismissed counts the finds of a search in real time that never came back on real
+	// processes. They are not violations.
+	Dismissed int `json:"dismissed,omitempty"`
+	// Elapsed is how long the budget's runs took, in a search in real time.
+	Elapsed time.Duration `json:"elapsed_ns,omitempty"`
 	// Several holds a cell for each bug, if there is more than one. The search's own
 	// cell is then the first of them, with every property broken that any of them breaks.
 	Several []Cell `json:"several,omitempty"`
@@ -54,6 +59,10 @@ type Coverage struct {
 	// MergedStates counts the states after one fault that another run had reached
 	// already, and in which no second fault was therefore tried.
 	MergedStates int `json:"merged_states,omitempty"`
+	// WholeWorkloads counts the workloads on which every single fault was tried.
+	WholeWorkloads int `json:"whole_workloads,omitempty"`
+	// Stalled counts the runs in real time that the machine disturbed in every try. The other counts leave them out.
+	Stalled int `json:"stalled,omitempty"`
 }
 
 // Tried is how many of the possible runs were made.
@@ -72,6 +81,14 @@ type Counterexample struct {
 	// Bug tells it from the search's other finds. Last says that the search ended with it.
 	Bug  string `json:"bug,omitempty"`
 	Last bool   `json:"last,omitempty"`
+	// Confirmed is set by a search in real time.
+	Confirmed *Confirmation `json:"confirmed,omitempty"`
+}
+
+// Confirmation says how often a find came back on real processes with real signals.
+type Confirmation struct {
+	CameBack int `json:"came_back"`
+	Tries    int `json:"tries"`
 }
 
 // Finds returns a cell for each counter-example of a search, in the order found.
@@ -123,8 +140,8 @@ func (c *Cell) mergeSearch(more *Cell) bool {
 	search := *c.Search
 	if ours, theirs := search.Coverage, more.Search.Coverage; ours != nil && theirs != nil {
 		search.Coverage = &Coverage{
-			ours.None.plus(theirs.None), ours.One.plus(theirs.One), ours.Two.plus(theirs.Two),
-			ours.Mixes + theirs.Mixes, ours.MergedStates + theirs.MergedStates,
+			None: ours.None.plus(theirs.None), One: ours.One.plus(theirs.One), Two: ours.Two.plus(theirs.Two),
+			Mixes: ours.Mixes + theirs.Mixes, MergedStates: ours.MergedStates + theirs.MergedStates, WholeWorkloads: ours.WholeWorkloads,
 		}
 	} else {
 		search.Coverage, search.Stalls = nil, nil
