@@ -134,18 +134,21 @@ func TestSIGKILLLosesNoEvent(t *testing.T) {
 workers: 2
 work: 0s
 stock: 100
-ttl: 2s
 faults:
   - {do: crash, step: before-release, nth: 5, restart: 0s}
   - {do: crash, step: release, when: executed, nth: 10, restart: 0s}
   - {do: crash, step: write, when: executed, nth: 15, restart: 0s}
   - {do: crash, every: 200ms, times: 4, restart: 0s}
 `)
+	tests := newSleepers(t)
+	defer tests.all.Wait()
 	for _, strategy := range []string{"token-lua", "redisson"} {
-		outcome := run(t, live.Options{}, newJob(t, strategy, path), "-----")
-		if !slices.ContainsFunc(outcome.History.Events, func(e history.Event) bool { return e.Op == history.Crash }) {
-			t.Errorf("%s: nothing crashed", strategy)
-		}
+		tests.run(strategy, func(t *testing.T) {
+			outcome := run(t, live.Options{}, newJob(t, strategy, path), "-----")
+			if !slices.ContainsFunc(outcome.History.Events, func(e history.Event) bool { return e.Op == history.Crash }) {
+				t.Error("nothing crashed")
+			}
+		})
 	}
 }
 
