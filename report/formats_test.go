@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/xml"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -160,5 +161,29 @@ func TestMergedShardsOfASweepEqualTheWhole(t *testing.T) {
 	}
 	if diff := cmp.Diff(aTTLSweep(), must(results.Merge(parts))); diff != "" {
 		t.Errorf("(-whole +merged):\n%s", diff)
+	}
+}
+
+// The names are those of junit-10.xsd, by which Jenkins's xUnit plugin refuses any other.
+func TestJUnitKeepsToJenkinssSchema(t *testing.T) {
+	const problem = "type message"
+	allowed := map[string]string{
+		"testsuites": "name time tests failures errors", "testsuite": "name time tests failures errors skipped", "testcase": "name time classname",
+		"failure": problem, "error": problem, "skipped": problem, "system-out": "",
+	}
+	seen := map[string]bool{}
+	decoder := xml.NewDecoder(strings.NewReader(printed(t, "junit", requiring(sketch("run", "hbun"), checker.Stock))))
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		if element, ok := token.(xml.StartElement); ok {
+			seen[element.Name.Local] = true
+			for _, attribute := range element.Attr {
+				if !slices.Contains(strings.Fields(allowed[element.Name.Local]), attribute.Name.Local) {
+					t.Errorf("%s may not have the attribute %s", element.Name.Local, attribute.Name.Local)
+				}
+			}
+		}
+	}
+	if diff := cmp.Diff(slices.Sorted(maps.Keys(allowed)), slices.Sorted(maps.Keys(seen))); diff != "" {
+		t.Errorf("the elements (-want +got):\n%s", diff)
 	}
 }

@@ -17,9 +17,9 @@ type junitCounts struct {
 	Tests    int    `xml:"tests,attr"`
 	Failures int    `xml:"failures,attr"`
 	Errors   int    `xml:"errors,attr"`
-	Skipped  int    `xml:"skipped,attr"`
 }
 
+// junitRoot has no count of skipped cases, which Jenkins's schema allows only on a suite.
 type junitRoot struct {
 	XMLName xml.Name `xml:"testsuites"`
 	junitCounts
@@ -28,7 +28,8 @@ type junitRoot struct {
 
 type junitSuite struct {
 	junitCounts
-	Cases []junitCase `xml:"testcase"`
+	Skipped int         `xml:"skipped,attr"`
+	Cases   []junitCase `xml:"testcase"`
 }
 
 type junitCase struct {
@@ -62,6 +63,9 @@ func JUnit(w io.Writer, r *results.Results) error {
 			suites[test.Class], root.Suites = suite, append(root.Suites, suite)
 		}
 		suite.Cases = append(suite.Cases, test)
+		if test.Skipped != nil {
+			suite.Skipped++
+		}
 		suite.count(&test)
 		root.count(&test)
 	}
@@ -90,8 +94,6 @@ func (n *junitCounts) count(test *junitCase) {
 		n.Failures++
 	case test.Error != nil:
 		n.Errors++
-	case test.Skipped != nil:
-		n.Skipped++
 	}
 }
 
