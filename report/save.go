@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -88,6 +89,7 @@ func Save(ctx context.Context, folder string, r *results.Results, options Option
 		saved.Paths = append(saved.Paths, path)
 	}
 	d := document.New(r)
+	scenarioFiles := map[string]string{}
 	for _, c := range d.Counterexamples {
 		path, err := dir.Write(counterexamplesFolder+c.Name+".yaml", func(w io.Writer) error {
 			_, err := io.WriteString(w, c.YAML)
@@ -97,6 +99,7 @@ func Save(ctx context.Context, folder string, r *results.Results, options Option
 			return saved, err
 		}
 		saved.Counterexamples = append(saved.Counterexamples, Counterexample{c.Strategy, path})
+		scenarioFiles[c.Name] = counterexamplesFolder + filepath.Base(path)
 	}
 
 	_, pageName := Names(r.Command)
@@ -104,12 +107,13 @@ func Save(ctx context.Context, folder string, r *results.Results, options Option
 	if isReplay(r.Command) {
 		timelines = replayCharts
 	}
-	files := []file{{pageName, func(w io.Writer) error { return page.Write(w, r) }}}
+	files := []file{{pageName, func(w io.Writer) error { return page.Folder{Counterexamples: scenarioFiles}.Write(w, r) }}}
 	for _, c := range chart.Overview(r) {
 		files = append(files, options.files(chartsFolder, c)...)
 	}
-	for _, c := range d.Timelines {
-		if timeline := chart.Timeline(c); timeline != nil {
+	for _, t := range d.Timelines {
+		if timeline := chart.Timeline(t.Cell); timeline != nil {
+			timeline.Name += t.Suffix
 			files = append(files, options.files(timelines, timeline)...)
 		}
 	}

@@ -51,6 +51,7 @@ type view struct {
 	Sections  []section
 	Porcupine porcupine
 
+	folder Folder
 	charts []template.HTML
 	// room is the bytes that are left for stories, and told the cells that have a detail.
 	room, told int
@@ -68,10 +69,25 @@ type charts struct {
 	Pictures []template.HTML
 }
 
-// Write writes the page.
-func Write(w io.Writer, r *results.Results) error {
+// counterexample is a search's scenario, with the path at which it was saved, if it was.
+type counterexample struct {
+	document.Counterexample
+	Path string
+}
+
+// Folder is what a page knows of the files beside it.
+type Folder struct {
+	// Counterexamples gives the path of each saved scenario from the page's folder, by its usual name.
+	Counterexamples map[string]string
+}
+
+// Write writes a page that stands alone.
+func Write(w io.Writer, r *results.Results) error { return Folder{}.Write(w, r) }
+
+// Write writes the folder's page.
+func (f Folder) Write(w io.Writer, r *results.Results) error {
 	d := document.New(r)
-	v := &view{Document: d, Results: r, Style: style, Script: script, room: maxBytes - bytesPerCell*len(r.Cells)}
+	v := &view{folder: f, Document: d, Results: r, Style: style, Script: script, room: maxBytes - bytesPerCell*len(r.Cells)}
 	for _, c := range chart.Overview(r) {
 		// The page has a matrix of its own, which can be clicked.
 		if !strings.HasPrefix(c.Name, chart.MatrixName) && len(v.charts) < maxCharts {
@@ -96,6 +112,8 @@ func (v *view) enrich(block document.Block) document.Block {
 		return charts{b, v.charts}
 	case document.Matrix:
 		return v.newMatrix(b)
+	case document.Counterexample:
+		return counterexample{b, v.folder.Counterexamples[b.Name]}
 	case *document.Account:
 		return v.newDetail(b)
 	}

@@ -51,6 +51,12 @@ type Matrix struct {
 	Turned bool
 }
 
+// Counterexample is a scenario that breaks a strategy.
+type Counterexample struct {
+	// Name is safe as the name of a file, and has no extension.
+	Name, Strategy, YAML string
+}
+
 // Charts marks the place of the charts that sum the results up.
 type Charts struct{}
 
@@ -77,6 +83,9 @@ func (Standings) Kind() string { return "standings" }
 
 // Kind implements Block.
 func (Matrix) Kind() string { return "matrix" }
+
+// Kind implements Block.
+func (Counterexample) Kind() string { return "counterexample" }
 
 // Kind implements Block.
 func (Charts) Kind() string { return "charts" }

@@ -24,21 +24,27 @@ type Document struct {
 	// its last lines are the ones that stay in view.
 	Status, Summary, Body []Section
 
-	// Timelines lists the cells whose timelines get files of their own.
-	Timelines []*results.Cell
+	// Timelines get files of their own.
+	Timelines []Timeline
 	// Counterexamples are saved as scenario files.
 	Counterexamples []Counterexample
 }
 
-// Counterexample is a scenario that breaks a strategy.
-type Counterexample struct {
-	// Name is safe as the name of a file, and has no extension.
-	Name, Strategy, YAML string
+// Timeline is a cell whose story is drawn.
+type Timeline struct {
+	*results.Cell
+	// Suffix ends the file's name, where one strategy has several stories in a scenario.
+	Suffix string
 }
 
 // New lays results out in the way that suits their command.
 func New(r *results.Results) *Document {
-	d := &Document{Title: strings.TrimSpace("lockbench " + r.Command), Evidence: digest.Evidence(r), Status: status(r), Timelines: digest.Cells(r)}
+	d := &Document{Title: strings.TrimSpace("lockbench " + r.Command), Evidence: digest.Evidence(r), Status: status(r)}
+	for _, c := range digest.Cells(r) {
+		if c.Finds() == nil {
+			d.Timelines = append(d.Timelines, Timeline{Cell: c})
+		}
+	}
 	switch r.Command {
 	case "replay":
 		d.replay(r)

@@ -2,6 +2,7 @@ package document
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 )
 
 func (d *Document) search(r *results.Results) {
-	d.Headline, d.Evidence = searchHeadline(r), fmt.Sprintf("Verdicts of a search from seed %d,%s", r.Seed, digest.Clock(&r.Cells[0]))
+	d.Headline, d.Evidence = searchHeadline(r), strings.TrimSuffix(fmt.Sprintf("Verdicts of a search from seed %d,%s", r.Seed, digest.Clock(&r.Cells[0])), ",")
 	for i := range r.Cells {
 		c := &r.Cells[i]
 		if c.Search == nil {
@@ -28,6 +29,7 @@ func (d *Document) search(r *results.Results) {
 			d.coverage(c, r)
 			d.stalls(c)
 		}
+		d.dismissed(c)
 	}
 }
 
@@ -65,29 +67,33 @@ func (d *Document) counterexample(c *results.Cell, number, count int) {
 			say("%s BREAKS %s. Run %s of the search found it, and it takes only %s.", c.Strategy, words.List("and", broken...), words.Number(c.Runs), size),
 			Paragraph{"Its duty", c.Search.Duties + "."})
 	}
-	name := outdir.SafeName(c.Strategy)
+	suffix := ""
 	if count > 1 {
 		opening.Title = fmt.Sprintf("Bug %d of %d in %s", number, count, c.Strategy)
 	}
 	if number > 1 {
-		name += "_" + strconv.Itoa(number)
+		suffix = "_" + strconv.Itoa(number)
 		opening.Blocks = opening.Blocks[:1] // The duty has been stated.
+	}
+	if again := found.Confirmed; again != nil {
+		opening.Blocks = slices.Insert(opening.Blocks, 1, Block(say("It came back in %d of %s on real processes.", again.CameBack, words.Count(again.Tries, "run"))))
 	}
 	if c.Simulated {
 		account.Title = "The run, in simulated time"
 	}
+	scenario := Counterexample{outdir.SafeName(c.Strategy) + suffix, c.Strategy, found.YAML}
 	// The page's account has the command.
-	d.Body = append(d.Body, opening, section("", account), only(Terminal|Markdown, say("Replay it:"), Command(account.Replay)))
-	d.Counterexamples = append(d.Counterexamples, Counterexample{name, c.Strategy, found.YAML})
+	d.Body = append(d.Body, opening, section("", account), only(Terminal|Markdown, say("Replay it:"), Command(account.Replay)), only(Page, scenario))
+	d.Counterexamples, d.Timelines = append(d.Counterexamples, scenario), append(d.Timelines, Timeline{c, suffix})
 }
 
 // coverage says what a search tried.
 func (d *Document) coverage(c *results.Cell, r *results.Results) {
-	what := "run"
+	runs := words.Count(searched(c), "run") + digest.Clock(c) + ","
 	if c.Simulated {
-		what = "simulated run"
+		runs = words.Count(searched(c), "simulated run")
 	}
-	runs := fmt.Sprintf("%s from seed %d", words.Count(searched(c), what), r.Seed)
+	runs += fmt.Sprintf(" from seed %d", r.Seed)
 	if r.Shard != nil {
 		runs += ", as shard " + r.Shard.String()
 	}
@@ -109,9 +115,15 @@ func (d *Document) coverage(c *results.Cell, r *results.Results) {
 	if covered := c.Search.Coverage; covered != nil {
 		facts = append(facts,
 			Paragraph{"No fault", tried(covered.None, "workloads")},
-			Paragraph{"One fault", tried(covered.One, "placements") + ", at " + c.Search.Places},
+			Paragraph{"One fault", singles(c)},
 			Paragraph{"Two faults", pairs(covered, r.Shard == nil)},
 			Paragraph{"2 to 5", words.Count(covered.Mixes, "run") + " at random"})
+		if covered.Stalled > 0 {
+			facts = append(facts, Paragraph{"Left out", words.Count(covered.Stalled, "run") + " that the machine disturbed in every try; a quieter machine would make them"})
+		}
+	}
+	if took := c.Search.Elapsed; took > 0 {
+		facts = append(facts, Paragraph{"Speed", fmt.Sprintf("%s runs a second, for %s", digest.Figure(float64(searched(c))/took.Seconds()), words.Duration(took))})
 	}
 	facts = append(facts, Paragraph{"Faults", strings.Join(c.Search.Faults, ", ")})
 	label := "Workloads"
@@ -133,16 +145,34 @@ func searched(c *results.Cell) int {
 	return c.Runs
 }
 
+// singles says how many single faults were tried, and on how many workloads that was all of them.
+func singles(c *results.Cell) string {
+	n, workloads := c.Search.Coverage, len(c.Search.Workloads)
+	text := tried(n.One, "placements") + ", at " + c.Search.Places
+	if !c.Simulated || 0 < n.WholeWorkloads && n.WholeWorkloads < workloads {
+		text += fmt.Sprintf("; every single fault was tried on %d of %s", n.WholeWorkloads, words.Count(workloads, "workload"))
+	}
+	return text
+}
+
+// dismissed tells of the finds that a search in real time could not confirm.
+func (d *Document) dismissed(c *results.Cell) {
+	if n := c.Search.Dismissed; n > 0 {
+		d.Body = append(d.Body, section("", Paragraph{"Dismissed", fmt.Sprintf(
+			"%s in %s never came back on real processes. Only a find that does counts as a violation.", words.Count(n, "find"), c.Strategy)}))
+	}
+}
+
 // pairs says how many pairs of faults were tried, how many were merged, and which budget would cover the rest.
 func pairs(n *results.Coverage, whole bool) string {
-	if n.One.Runs < n.One.Possible {
+	if n.One.Runs+n.Stalled < n.One.Possible && n.Two.Runs == 0 {
 		return "none: the budget ended first"
 	}
 	text := tried(n.Two, "pairs")
 	if n.MergedStates > 0 {
 		text += fmt.Sprintf(", after merging %s that another run had reached already", words.Count(n.MergedStates, "state"))
 	}
-	if n.Two.Runs < n.Two.Possible && whole {
+	if n.Two.Runs+n.Stalled < n.Two.Possible && n.One.Runs+n.Stalled >= n.One.Possible && whole {
 		text += fmt.Sprintf("; --budget %d covers them all", n.None.Possible+n.One.Possible+n.Two.Possible)
 	}
 	return text
