@@ -8,9 +8,7 @@ import (
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/examples/clients"
 	"github.com/lockbench/lockbench/history"
-	"github.com/lockbench/lockbench/internal/fixture/livetest"
 	"github.com/lockbench/lockbench/internal/run/engine"
-	"github.com/lockbench/lockbench/internal/run/live"
 	"github.com/lockbench/lockbench/internal/run/sim"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/internal/suite/search"
@@ -25,7 +23,6 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	live.ServeIfChild(registry)
 	sim.ServeIfChild(registry)
 	simulator = sim.NewPool(sim.Program{})
 	defer simulator.Close()
@@ -39,9 +36,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func matrix(name string, runs int, scenarios []string, settings ...string) *suite.Matrix {
+func matrix(name string, runs int, scenarios []string) *suite.Matrix {
 	return &suite.Matrix{
-		Strategies: []strategies.Strategy{must(registry.Find(name))}, Variants: must(suite.LoadVariants(scenarios, must(workload.ParseSettings(settings)))),
+		Strategies: []strategies.Strategy{must(registry.Find(name))}, Variants: must(suite.LoadVariants(scenarios, nil)),
 		Seed: 1, Runs: runs, Replay: suite.CommandLine("lockbench"),
 	}
 }
@@ -104,25 +101,6 @@ func TestASearchStrikesEachClientAlikeAndConvictsOnlyTheBareDelete(t *testing.T)
 		}
 		if cell, _ := hunt(t, name+"-bare-del"); cell.Properties.Of(checker.Lease).Verdict != checker.Broken {
 			t.Errorf("%s with a bare DEL breaks %v, want lease", name, cell.With(checker.Broken))
-		}
-	}
-}
-
-// rueidislock renews, so it survives slow work. It warns its holder, so a lost key costs
-// exclusion and not the stock, unless the holder freezes after its look.
-func TestRueidislockOnBothEngines(t *testing.T) {
-	want := map[string][]checker.Property{
-		"calm": nil, "crash": nil, "lost-reply": nil, "tutorial": nil,
-		"eviction": {checker.Exclusion}, "long-pause": {checker.Exclusion, checker.Stock},
-	}
-	servers := must(live.Open(t.Context(), live.Options{Registry: registry, Program: livetest.Program(t), TimeScale: 0.5, Slots: 1}))
-	defer servers.Close()
-	for scenario, broken := range want {
-		for _, eng := range []engine.Engine{simulator, servers} {
-			c := must(matrix("rueidislock", 1, []string{scenario}, "ttl=4s", "pause=1.5*ttl", "stock=10").Run(t.Context(), eng)).Cells[0]
-			if _, worst := c.Worst(); !slices.Equal(c.With(checker.Broken), broken) || len(c.With(checker.Unknown)) > 0 {
-				t.Errorf("%s on %s breaks %v, want %v: %s%v", scenario, eng.Name(), c.With(checker.Broken), broken, worst.Reason, worst.Witness)
-			}
 		}
 	}
 }

@@ -11,22 +11,17 @@ import (
 	"github.com/lockbench/lockbench/strategies"
 )
 
-// rueidisOptions leaves everything at its default but the way to the node.
-func rueidisOptions(cfg strategies.Config) rueidis.ClientOption {
-	return rueidis.ClientOption{
+func rueidisClient(cfg strategies.Config) Client {
+	client, err := rueidis.NewClient(rueidis.ClientOption{
 		InitAddress: cfg.Addrs[:1],
 		DialCtxFn: func(ctx context.Context, addr string, _ *net.Dialer, _ *tls.Config) (net.Conn, error) {
 			return cfg.Dial(ctx, "tcp", addr)
 		},
-	}
-}
-
-func rueidisClient(cfg strategies.Config) Client {
-	options := rueidisOptions(cfg)
-	// All workers share one connection. By default rueidis picks one of several, with
-	// a random source that cannot be seeded, and a run would not replay.
-	options.PipelineMultiplex, options.ConnWriteTimeout = -1, cfg.Timeout
-	client, err := rueidis.NewClient(options)
+		ConnWriteTimeout: cfg.Timeout,
+		// All workers share one connection. By default rueidis picks one of several, with
+		// a random source that cannot be seeded, and a run would not replay.
+		PipelineMultiplex: -1,
+	})
 	if err != nil {
 		panic(err)
 	}

@@ -1,6 +1,6 @@
 // Package clients shows how to test a lock that brings its own Redis client. The
-// same token lock is written here on four clients, and rueidislock is wrapped as it
-// ships. It is a module of its own, so that lockbench does not depend on those clients.
+// same token lock is written here on four clients. It is a module of its own, so
+// that lockbench does not depend on those clients.
 package clients
 
 import (
@@ -62,9 +62,9 @@ func (c bareDelete) DeleteIfOwner(ctx context.Context, key, _ string) (int64, er
 	return c.Delete(ctx, key)
 }
 
-// Strategies lists rueidislock, and the token lock on each client with and without its check.
+// Strategies lists the token lock on each client with and without its check.
 func Strategies() []strategies.Strategy {
-	all := []strategies.Strategy{Rueidislock}
+	var all []strategies.Strategy
 	for _, name := range slices.Sorted(maps.Keys(Clients)) {
 		flawed := TokenLock(name+"-bare-del", WithBareDelete(Clients[name]))
 		flawed.Flaw = "a late DEL frees the next holder's lock"
