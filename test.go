@@ -43,8 +43,8 @@ func Scenarios(paths ...string) Option {
 
 // Live runs the lock on real Redis servers, in real processes and in real time. It is
 // for a lock that the simulator cannot run, and needs redis-server or valkey-server on
-// PATH. Every duration is a fifth of the scenario's, each scenario runs once, and the
-// search makes 100 runs, unless [Runs] and [Budget] say otherwise.
+// PATH. Each scenario runs once, at a fifth of its length. The search makes 1,500 runs, or
+// 150 under -short, and a find counts once it has come back under real signals.
 func Live() Option { return func(t *tester) { t.live = true } }
 
 // Test holds a strategy to the duties of its kind: in each built-in scenario, and
@@ -88,7 +88,9 @@ type tester struct {
 	*testing.T
 	strategy strategies.Strategy
 	engine   engine.Engine
-	call     gotest.Call
+	// processes is the same as engine under Live, and nil otherwise.
+	processes *live.Engine
+	call      gotest.Call
 	// budget and runs are nil until an option or open sets them.
 	budget, runs *int
 	live         bool
@@ -105,8 +107,9 @@ func (t *tester) open(registry strategies.Registry) {
 	t.Helper()
 	budget, runs := search.DefaultBudget, 3
 	if t.live {
-		budget, runs = 100, 1
-	} else if testing.Short() {
+		budget, runs = search.RealTimeBudget, 1
+	}
+	if testing.Short() {
 		budget /= 10
 	}
 	t.budget, t.runs = cmp.Or(t.budget, &budget), cmp.Or(t.runs, &runs)
@@ -123,13 +126,13 @@ func (t *tester) open(registry strategies.Registry) {
 		})
 		return
 	}
-	engine, err := live.Open(t.Context(), live.Options{Registry: registry, TimeScale: 0.2, Args: t.call.ChildArgs(), Env: t.call.ChildEnv()})
+	engine, err := live.Open(t.Context(), live.Options{Registry: registry, Args: t.call.ChildArgs(), Env: t.call.ChildEnv()})
 	if errors.Is(err, node.ErrNoProgram) {
 		t.Fatal("lockbench: Live needs redis-server or valkey-server on PATH: apt install redis-server, dnf install valkey, or brew install redis")
 	} else if err != nil {
 		t.Fatalf("lockbench: %v", err)
 	}
-	t.engine = engine
+	t.engine, t.processes = engine, engine
 }
 
 // scenarios reports whether the strategy did its duty in all of them.
@@ -160,6 +163,10 @@ func (t *tester) replay(text string) {
 
 func (t *tester) run(v suite.Variant, seed int64, runs int, tell engine.Tell) bool {
 	t.Helper()
+	// The search has chosen its durations for real time already.
+	if t.live && !search.Made(&v.Scenario) {
+		v.Scenario = v.Scenario.Scaled(0.2)
+	}
 	m := &suite.Matrix{
 		Command: "run", Strategies: []strategies.Strategy{t.strategy}, Variants: []suite.Variant{v},
 		Seed: seed, Runs: runs, Tell: tell, Replay: t.call.Replay, OnlyDuties: true,
@@ -174,7 +181,12 @@ func (t *tester) run(v suite.Variant, seed int64, runs int, tell engine.Tell) bo
 func (t *tester) search() {
 	t.Helper()
 	s := &search.Search{Strategies: []strategies.Strategy{t.strategy}, Seed: t.seed, Budget: *t.budget, Replay: t.call.Replay}
-	r, err := s.Run(t.Context(), t.engine)
+	eng := t.engine
+	if t.live {
+		s.Confirm, eng = t.processes, t.processes.Warm(live.DefaultWarmSlots)
+		defer eng.Close()
+	}
+	r, err := s.Run(t.Context(), eng)
 	if err != nil {
 		t.Fatalf("lockbench: %v", err)
 	}

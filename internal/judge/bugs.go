@@ -51,8 +51,7 @@ func causeOfClash(h *history.History, w *checker.Witness) (cause string) {
 	return cause
 }
 
-func causeOfWait(h *history.History, w *checker.Witness) string {
-	cause := "key free"
+func causeOfWait(h *history.History, w *checker.Witness) (cause string) {
 	for e := range eventsUpTo(h, w) {
 		switch {
 		case e.Op != history.Key:

@@ -75,7 +75,12 @@ type Outcome struct {
 	Notes []string
 	// Failed says that the harness could not finish the run.
 	Failed bool
+	// Stalled says that a live run has no verdicts because the machine disturbed every try.
+	Stalled bool
 }
+
+// Failure says why a run failed or stalled.
+func (o *Outcome) Failure() string { return o.Report.Findings[checker.Stock].Reason }
 
 // Position is a point at which a fault could strike, with the state of the run there.
 type Position struct {

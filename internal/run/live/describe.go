@@ -9,16 +9,16 @@ import (
 )
 
 // Describe adds to results the machine, the server, and what the adapters said of themselves.
+// No Run may be under way.
 func (e *Engine) Describe(r *results.Results) {
 	r.Machine = &results.Machine{
 		OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cpuid.CPU.BrandName, Cores: runtime.NumCPU(),
 		Server: e.supply.Version, TimeScale: e.options.TimeScale,
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	for i := range r.Strategies {
-		if s := &r.Strategies[i]; e.hellos[s.Name].Kind != "" {
-			s.Kind, s.Summary = string(e.hellos[s.Name].Kind), e.censor.Replace(e.hellos[s.Name].Library)+", through --exec"
+		if s := &r.Strategies[i]; e.adapters[s.Name] != nil {
+			strategy := e.describeAdapter(e.adapters[s.Name])
+			s.Kind, s.Summary = string(strategy.Kind), strategy.Summary
 		}
 	}
 }

@@ -8,10 +8,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
+	"runtime"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -49,17 +47,6 @@ type Options struct {
 	Args, Env []string
 }
 
-// Adapter is a lock in another language.
-type Adapter struct{ Name, Command string }
-
-// Strategy stands for the adapter in a selection. Its kind is known only once it has run.
-func (a Adapter) Strategy() strategies.Strategy {
-	return strategies.Strategy{
-		Name: a.Name, Summary: "A lock in another language", Kind: strategies.Fixed, Nodes: 1,
-		NewLocker: func(strategies.Config) strategies.Locker { panic("an adapter's lock runs only on the live engine") },
-	}
-}
-
 // ServeIfChild turns a program that the engine started into an application
 // server, and then never returns. Call it first in main or TestMain.
 func ServeIfChild(registry strategies.Registry) { child.ServeIfChild(registry) }
@@ -74,9 +61,12 @@ type Engine struct {
 	runs   atomic.Int64
 	// room has a unit for each slot.
 	room *semaphore.Weighted
-
-	mu     sync.Mutex
-	hellos map[string]child.Ready
+	// preparing has a value for each run whose processes are starting. That takes a JVM seconds of
+	// work, and many at once would starve the runs that are under way.
+	preparing chan struct{}
+	// relays counts the connections that now lead through the link.
+	relays   atomic.Int64
+	adapters map[string]*knownAdapter
 }
 
 // Open checks that the servers can be used.
@@ -88,7 +78,11 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	options.TimeScale, options.Slots = cmp.Or(options.TimeScale, 1), options.slots()
 	e := &Engine{
 		options: options, censor: node.Censor(options.URLs), room: semaphore.NewWeighted(int64(options.Slots)),
-		prefix: "lockbench:" + strings.ToLower(rand.Text()[:16]) + ":", hellos: map[string]child.Ready{},
+		prefix: "lockbench:" + strings.ToLower(rand.Text()[:16]) + ":", adapters: map[string]*knownAdapter{},
+		preparing: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2)),
+	}
+	for _, a := range options.Adapters {
+		e.adapters[a.Name] = &knownAdapter{Adapter: a}
 	}
 	var err error
 	if len(options.URLs) > 0 {
@@ -135,16 +129,13 @@ const attempts = 3
 // RunFor is Run for a benchmark, if limit is above zero. The workload ends after
 // that long, and an adapter's traffic does not pass the link just to be counted.
 func (e *Engine) RunFor(ctx context.Context, job *engine.Job, limit time.Duration) (engine.Outcome, error) {
-	setup, adapter, err := e.setup(job)
-	if err != nil {
-		return engine.Outcome{}, err
-	}
-	if reason := e.unfit(setup); reason != "" {
-		return notApplicable(reason), nil
+	setup, outcome, err := e.prepare(ctx, job)
+	if setup == nil {
+		return outcome, err
 	}
 	for attempt := 1; ; attempt++ {
-		setup.Prefix = e.prefix + strconv.FormatInt(e.runs.Add(1), 10) + ":"
-		r := newRunner(e, job, setup, adapter, limit)
+		r := newRunner(e, job, setup)
+		r.limit = limit
 		// The other runs may be the cause of a stall, so the last try has the engine to itself.
 		room := int64(max(1, e.options.Slots*(attempt-1)/(attempts-1)))
 		if err := e.room.Acquire(ctx, room); err != nil {
@@ -171,7 +162,7 @@ func distrust(outcome engine.Outcome, stall time.Duration, hadFaults bool) engin
 	if !hadFaults && len(outcome.Report.Broken()) == 0 && outcome.Report.Cost.Served > 0 {
 		return outcome
 	}
-	outcome.Story, outcome.Symptoms, outcome.Report.Counts = nil, nil, checker.Counts{}
+	outcome.Story, outcome.Symptoms, outcome.Report.Counts, outcome.Stalled = nil, nil, checker.Counts{}, true
 	outcome.Report.Findings = checker.Uniform(checker.Unknown, fmt.Sprintf(
 		"the machine or a server stalled in each of %d tries, last for %s, which with these durations can break a lock or spoil a fault: %s",
 		attempts, words.Duration(stall), advice)).Findings
@@ -182,22 +173,31 @@ func notApplicable(reason string) engine.Outcome {
 	return engine.Outcome{Report: checker.Uniform(checker.NotApplicable, reason)}
 }
 
-// setup also returns the strategy's command, if it is an adapter.
-func (e *Engine) setup(job *engine.Job) (setup *run.Setup, adapter string, err error) {
+// prepare returns the setup of a job's runs, or else the outcome of a job that cannot be run.
+func (e *Engine) prepare(ctx context.Context, job *engine.Job) (*run.Setup, engine.Outcome, error) {
+	strategy, err := e.Strategy(ctx, job.Strategy)
+	if mute, ok := errors.AsType[*noHelloError](err); ok {
+		return nil, engine.Failure(mute.reason), nil
+	} else if err != nil {
+		return nil, engine.Outcome{}, err
+	}
+	if e.adapters[job.Strategy] != nil {
+		strategy.Nodes = cmp.Or(int(job.Scenario.Nodes), strategy.Nodes)
+	}
+	setup := e.setup(job, strategy)
+	if reason := e.unfit(setup); reason != "" {
+		return nil, notApplicable(reason), nil
+	}
+	return setup, engine.Outcome{}, nil
+}
+
+func (e *Engine) setup(job *engine.Job, strategy strategies.Strategy) *run.Setup {
 	scenario := job.Scenario.Scaled(e.options.TimeScale)
-	setup = &run.Setup{
-		Scenario: &scenario, Seed: job.Seed, Items: scenario.Items(),
+	return &run.Setup{
+		Scenario: &scenario, Strategy: strategy, Seed: job.Seed, Items: scenario.Items(),
 		// Redis counts whole milliseconds, on a clock that NTP may slew by 0.05%.
 		Drift: 2*time.Millisecond + time.Duration(scenario.TTL)/1000,
 	}
-	i := slices.IndexFunc(e.options.Adapters, func(a Adapter) bool { return a.Name == job.Strategy })
-	if i < 0 {
-		setup.Strategy, err = e.options.Registry.Find(job.Strategy)
-		return setup, "", err
-	}
-	setup.Strategy = e.options.Adapters[i].Strategy()
-	setup.Strategy.Nodes = cmp.Or(int(scenario.Nodes), max(1, len(e.options.URLs)-1))
-	return setup, e.options.Adapters[i].Command, nil
 }
 
 // unfit says why a run cannot be made on the user's servers, if it cannot.

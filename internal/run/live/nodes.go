@@ -36,14 +36,35 @@ func (r *runner) takeNode(id workload.NodeID) (*node.Node, error) {
 	case given > 0:
 		// With no server to spare, the first lock node is the store too.
 		return supply.Borrow(r.ctx, max(0, int(id)-1)), nil
+	case r.shares(id):
+		return r.warm.node(r.ctx, id)
 	case id == workload.StoreNode:
 		return supply.Node(r.ctx, node.NoReplica)
 	}
 	n, err := supply.Node(r.ctx, replicaLag(scenario))
-	if err == nil && slices.ContainsFunc(scenario.Faults, func(f workload.Fault) bool { return string(f.Do) == fault.Restart.Name }) {
+	if err == nil && restarts(scenario) {
 		err = n.PrepareRestart(r.ctx)
 	}
 	return n, err
+}
+
+func restarts(scenario *workload.Scenario) bool {
+	return slices.ContainsFunc(scenario.Faults, func(f workload.Fault) bool { return string(f.Do) == fault.Restart.Name })
+}
+
+// shares reports that other runs use a node of our own too. Warm runs share each node that no fault kills.
+func (r *runner) shares(id workload.NodeID) bool {
+	scenario := r.setup.Scenario
+	return r.warm != nil && len(r.engine.options.URLs) == 0 &&
+		(id == workload.StoreNode || !restarts(scenario) && replicaLag(scenario) == node.NoReplica)
+}
+
+func (r *runner) releaseNode(ctx context.Context, id workload.NodeID) error {
+	keys := node.Keys{Prefix: r.setup.Prefix}
+	if r.shares(id) {
+		return r.nodes[id].Use(func(s *node.Server) error { return s.Delete(ctx, keys) })
+	}
+	return r.nodes[id].Release(ctx, keys)
 }
 
 // lacksCommands says why the servers are too old for the strategy, if they are.

@@ -24,7 +24,7 @@ func (r *runner) listen(server *wire.Server, id workload.NodeID) (string, error)
 	if err != nil {
 		return "", err
 	}
-	context.AfterFunc(r.ctx, func() { _ = listener.Close() })
+	context.AfterFunc(r.sockets, func() { _ = listener.Close() })
 	r.tasks.Go(func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
 			r.tasks.Go(func() { r.relay(client, server, id) })
@@ -53,23 +53,34 @@ type socketPair struct {
 const maxValue = 513 << 20
 
 func (r *runner) relay(client net.Conn, server *wire.Server, id workload.NodeID) {
-	upstream, err := r.nodes[id].Dial(r.ctx)
+	upstream, err := r.nodes[id].Dial(r.sockets)
 	if err != nil {
 		_ = client.Close()
 		return
 	}
+	r.engine.relays.Add(1)
 	s := &socketPair{runner: r, toNode: queue.New[[]byte](), toClient: queue.New[[]byte]()}
-	context.AfterFunc(r.ctx, func() {
+	context.AfterFunc(r.sockets, func() {
+		hangUp(client)
+		hangUp(upstream)
 		s.CloseNode()
 		s.CloseClient()
-		_, _ = client.Close(), upstream.Close()
+		r.engine.relays.Add(-1)
 	})
 	if r.turn(func() { s.link = server.Open(id, s) }); s.link == nil {
 		return
 	}
-	r.tasks.Go(func() { forward(s.toNode, upstream) })
-	r.tasks.Go(func() { forward(s.toClient, client) })
 	r.tasks.Go(func() {
+		forward(s.toNode, upstream)
+		// A command may land after its client has gone. The link must still see what became of it.
+		_ = upstream.(interface{ CloseWrite() error }).CloseWrite()
+	})
+	r.tasks.Go(func() {
+		forward(s.toClient, client)
+		_ = client.Close()
+	})
+	r.tasks.Go(func() {
+		defer upstream.Close()
 		values := bufio.NewScanner(upstream)
 		values.Buffer(nil, maxValue)
 		for values.Split(wire.SplitValues); values.Scan(); {
@@ -77,7 +88,7 @@ func (r *runner) relay(client net.Conn, server *wire.Server, id workload.NodeID)
 		}
 		r.turn(s.link.NodeClosed)
 	})
-	for buffer := make([]byte, 16<<10); err == nil; {
+	for buffer := make([]byte, 4<<10); err == nil; {
 		var n int
 		n, err = client.Read(buffer)
 		r.turn(func() {
@@ -92,9 +103,17 @@ func (r *runner) relay(client net.Conn, server *wire.Server, id workload.NodeID)
 	s.CloseClient()
 }
 
-// forward writes a queue to a socket, and closes the socket when the queue is closed.
+// hangUp resets a connection. A search opens thousands a second, and an orderly close
+// would keep each one's port for a minute.
+func hangUp(conn net.Conn) {
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		_ = tcp.SetLinger(0)
+	}
+	_ = conn.Close()
+}
+
+// forward writes a queue to a socket, until the queue is closed.
 func forward(traffic *queue.Queue[[]byte], to net.Conn) {
-	defer to.Close()
 	for data := range traffic.All() {
 		_, _ = to.Write(data) // The reader of the same socket sees any failure.
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -28,11 +29,19 @@ type runner struct {
 	setup   *run.Setup
 	adapter string
 	limit   time.Duration
+	// warm is set if the servers share a warm process, and host is that process.
+	warm *Warm
+	host *host
+	// onlyHello says that the run is made only to hear an adapter's hello.
+	onlyHello bool
 	// faulty says that faults strike the wire or the nodes.
 	faulty bool
 	// ctx ends when the history is complete.
 	ctx context.Context
 	end context.CancelFunc
+	// sockets ends a little later, once the servers have closed their clients.
+	sockets      context.Context
+	closeSockets context.CancelFunc
 	// begun is closed when the clock starts.
 	begun chan struct{}
 	// nodes is indexed by workload.NodeID.
@@ -44,24 +53,26 @@ type runner struct {
 	director *director.Director
 	// origin is the proc.Now at which the clock started, or zero before that. now is the time of the current turn.
 	origin, now time.Duration
-	// servers holds the latest process of each server, and processes all of them.
-	servers   map[workload.ServerID]*process
-	processes []*process
-	batch     history.History
-	notes     []string
-	probing   bool
+	// servers holds the latest seat of each server, and seats all of them.
+	servers map[workload.ServerID]*seat
+	seats   []*seat
+	batch   history.History
+	notes   []string
+	probing bool
 	// stall is the longest that the machine held up a part of the run.
 	stall time.Duration
 }
 
-func newRunner(e *Engine, job *engine.Job, setup *run.Setup, adapter string, limit time.Duration) *runner {
+// newRunner gives the attempt keys of its own.
+func newRunner(e *Engine, job *engine.Job, setup *run.Setup) *runner {
+	setup.Prefix = e.prefix + strconv.FormatInt(e.runs.Add(1), 10) + ":"
 	faulty := job.Trace || slices.ContainsFunc(setup.Scenario.Faults, func(f workload.Fault) bool {
 		step, _ := f.Place()
 		return step.OnWire() || fault.Named(string(f.Do)).Strike.Victim().InNetwork()
 	})
 	r := &runner{
-		engine: e, job: job, setup: setup, adapter: adapter, limit: limit, faulty: faulty,
-		begun: make(chan struct{}), servers: map[workload.ServerID]*process{},
+		engine: e, job: job, setup: setup, adapter: e.adapters[job.Strategy].command(), faulty: faulty,
+		begun: make(chan struct{}), servers: map[workload.ServerID]*seat{},
 	}
 	r.director = director.New(setup, r)
 	r.director.MaxEvents = min(r.director.MaxEvents, maxEvents)
@@ -72,7 +83,7 @@ func newRunner(e *Engine, job *engine.Job, setup *run.Setup, adapter string, lim
 const maxEvents = 20_000_000
 
 // direct reports that nothing is to be done to traffic, so that a Go client can bypass the link.
-func (r *runner) direct() bool { return !r.faulty && r.engine.options.Delay == 0 }
+func (r *runner) direct() bool { return !r.faulty && r.warm == nil && r.engine.options.Delay == 0 }
 
 // adapterIsDirect reports the same of an adapter. Only the link can count its round
 // trips, so it bypasses the link only in a benchmark.
@@ -82,6 +93,7 @@ func (r *runner) adapterIsDirect() bool {
 
 func (r *runner) make(ctx context.Context) (outcome engine.Outcome, err error) {
 	r.ctx, r.end = context.WithCancel(ctx)
+	r.sockets, r.closeSockets = context.WithCancel(ctx)
 	defer func() { err = errors.Join(err, r.release(context.WithoutCancel(ctx))) }()
 	if err := r.takeNodes(); err != nil {
 		return outcome, err
@@ -95,6 +107,9 @@ func (r *runner) make(ctx context.Context) (outcome engine.Outcome, err error) {
 	if err := r.prepareServers(); err != nil {
 		return engine.Failure(r.engine.censor.Replace(err.Error())), nil
 	}
+	if r.onlyHello {
+		return outcome, nil
+	}
 	r.play()
 	if ctx.Err() != nil {
 		return outcome, ctx.Err()
@@ -106,23 +121,38 @@ func (r *runner) make(ctx context.Context) (outcome engine.Outcome, err error) {
 // rivals from the start and the newcomer loses none of its time.
 func (r *runner) prepareServers() error {
 	var (
-		spawned []*process
+		spawned []*seat
 		err     error
 	)
+	preparing := r.engine.preparing
+	if r.warm != nil {
+		preparing = r.warm.preparing
+	}
+	select {
+	case preparing <- struct{}{}:
+		defer func() { <-preparing }()
+	case <-r.ctx.Done():
+		return r.ctx.Err()
+	}
+	if r.warm != nil {
+		if r.host, err = r.warm.join(r.job.Strategy); err != nil {
+			return err
+		}
+	}
 	r.turn(func() {
 		_, err = r.spawn(run.Newcomer)
 		for id := workload.ServerID(1); err == nil && int(id) <= int(r.setup.Scenario.Servers); id++ {
 			_, err = r.spawn(id)
 		}
-		spawned = r.processes
+		spawned = r.seats
 	})
 	if err = cmp.Or(err, r.ctx.Err()); err != nil {
 		return err
 	}
 	limit := time.After(time.Minute) // This is longer than an adapter gets for its hello.
-	for _, p := range spawned {
+	for _, s := range spawned {
 		select {
-		case err := <-p.ready:
+		case err := <-s.ready:
 			if err != nil {
 				return err
 			}
@@ -131,12 +161,6 @@ func (r *runner) prepareServers() error {
 		case <-r.ctx.Done():
 			return r.ctx.Err()
 		}
-	}
-	if hello := spawned[0].hello; r.adapter != "" {
-		r.setup.Strategy.Kind = hello.Kind
-		r.engine.mu.Lock()
-		defer r.engine.mu.Unlock()
-		r.engine.hellos[r.job.Strategy] = hello
 	}
 	return nil
 }
@@ -154,7 +178,12 @@ func (r *runner) play() {
 	}
 	r.mu.Unlock()
 	close(r.begun)
-	r.watch()
+	if r.warm != nil {
+		<-r.ctx.Done()
+		r.stall = r.warm.worstLag(r.origin)
+	} else {
+		r.watch()
+	}
 	r.stopServers()
 }
 
@@ -181,24 +210,30 @@ func (r *runner) note(text string) {
 func (r *runner) stopServers() {
 	r.mu.Lock()
 	r.end()
-	processes := r.processes
-	r.processes = nil
+	seats := r.seats
+	r.seats = nil
 	r.mu.Unlock()
-	for _, p := range processes {
-		p.close()
+	var closing sync.WaitGroup
+	for _, s := range seats {
+		closing.Go(s.close)
 	}
+	closing.Wait()
+	r.closeSockets()
 	r.tasks.Wait()
 }
 
 // release removes the keys only once nobody is left to write them.
 func (r *runner) release(ctx context.Context) error {
 	r.stopServers()
+	if r.host != nil {
+		r.warm.leave(r.host)
+	}
 	var failure error
 	for id, n := range r.nodes {
 		if n == nil {
 			continue
 		}
-		if err := n.Release(ctx, node.Keys{Prefix: r.setup.Prefix}); err != nil {
+		if err := r.releaseNode(ctx, workload.NodeID(id)); err != nil {
 			failure = fmt.Errorf("cannot remove the keys %s* from %s: %w", r.setup.Prefix, workload.NodeID(id), err)
 		}
 	}

@@ -37,26 +37,25 @@ func (r *runner) keepUp() {
 		r.collect()
 		return
 	}
-	for _, p := range r.servers {
-		p.journal.Stash()
+	for _, s := range r.servers {
+		s.process.journal.Stash()
 	}
 }
 
 // collect moves the servers' events into the history.
 func (r *runner) collect() {
 	r.batch.Events = r.batch.Events[:0]
-	for _, p := range r.servers {
-		r.batch.Events = p.journal.Drain(r.batch.Events)
+	for _, s := range r.servers {
+		r.batch.Events = append(r.batch.Events, s.drain().Events...)
 	}
 	r.batch.Sort()
 	for _, e := range r.batch.Events {
 		r.director.Insert(e)
 	}
-	for _, p := range r.servers {
-		for _, hint := range p.journal.Hints {
-			p.link.Expect(hint)
+	for _, s := range r.servers {
+		for _, hint := range s.entries.Hints {
+			s.link.Expect(hint)
 		}
-		p.journal.Hints = p.journal.Hints[:0]
 	}
 }
 
@@ -81,40 +80,39 @@ func (r *runner) After(d time.Duration, do func()) {
 
 // Start implements director.Stage.
 func (r *runner) Start(id workload.ServerID, done []int) {
-	p := r.servers[id]
-	if p.link.Dead {
+	s := r.servers[id]
+	if s.link.Dead {
 		var err error
-		if p, err = r.spawn(id); err != nil {
+		if s, err = r.spawn(id); err != nil {
 			r.abort("%v", err)
 			return
 		}
 	}
-	p.begun = true
-	p.orders.Put(child.Order{Begin: &child.Begin{Origin: r.origin, Done: done}})
+	s.begun = true
+	s.order(child.Order{Begin: &child.Begin{Origin: r.origin, Done: done}})
 }
 
 // Probe implements director.Stage.
 func (r *runner) Probe(id workload.ServerID) {
 	r.probing = true
-	r.servers[id].orders.Put(child.Order{Probe: true})
+	r.servers[id].order(child.Order{Probe: true})
 }
 
 // Stop implements director.Stage.
-func (r *runner) Stop(id workload.ServerID) { r.servers[id].orders.Put(child.Order{Stop: true}) }
+func (r *runner) Stop(id workload.ServerID) { r.servers[id].order(child.Order{Stop: true}) }
 
 // Cancel implements director.Stage.
 func (r *runner) Cancel(id workload.WorkerID, request int) {
-	r.servers[id.Server].orders.Put(child.Order{Cancel: &child.Cancel{Worker: id.Number, Request: request}})
+	r.servers[id.Server].order(child.Order{Cancel: &child.Cancel{Worker: id.Number, Request: request}})
 }
 
 // Pause implements director.Stage.
 func (r *runner) Pause(id workload.ServerID, d time.Duration) {
-	p := r.servers[id]
-	p.group.Pause()
-	p.paused = true
+	s := r.servers[id]
+	s.pause(d)
 	r.After(d, func() {
-		if p.paused && r.now >= p.link.Resumes {
-			p.resume()
+		if s.paused && r.now >= s.link.Resumes {
+			s.resume()
 		}
 	})
 }
@@ -123,9 +121,7 @@ func (r *runner) Pause(id workload.ServerID, d time.Duration) {
 // or by the start of the turn if that is later. It died no earlier, and nobody can
 // have succeeded it by then.
 func (r *runner) Kill(id workload.ServerID) {
-	p := r.servers[id]
-	p.group.Kill()
-	for _, e := range p.journal.Drain(nil) {
+	for _, e := range r.servers[id].kill() {
 		r.now = max(r.now, e.T)
 		r.director.Insert(e)
 	}

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"context"
 	"time"
 
 	"github.com/lockbench/lockbench/internal/run/live/node"
@@ -18,11 +19,19 @@ import (
 // meet several stalls.
 func (r *runner) tolerance() time.Duration {
 	s := r.setup.Scenario
+	if r.warm != nil { // Real processes confirm any violation, so this only keeps a fault from missing its moment.
+		return time.Duration(s.TTL / 4)
+	}
 	return max(10*time.Millisecond, time.Duration(min(s.TTL/20, s.Timeout/4)))
 }
 
 // pulse is the time between two signs of life.
-func (r *runner) pulse() time.Duration { return min(r.tolerance()/4, 100*time.Millisecond) }
+func (r *runner) pulse() time.Duration {
+	if r.warm != nil {
+		return warmPulse
+	}
+	return min(r.tolerance()/4, 100*time.Millisecond)
+}
 
 func (r *runner) disturbed() bool { return r.stall > r.tolerance() }
 
@@ -36,9 +45,9 @@ func (r *runner) watch() {
 		r.turnAfter(r.keepUp, func() {
 			now := r.origin + r.now
 			r.stall, last = max(r.stall, now-last-interval), now
-			for _, p := range r.servers {
-				if beat := p.journal.LastBeat(); p.begun && beat != 0 && !p.link.Dead && !p.paused {
-					r.stall = max(r.stall, now-max(beat, r.origin+p.link.Resumes)-r.pulse())
+			for _, s := range r.servers {
+				if beat := s.process.journal.LastBeat(); s.begun && beat != 0 && !s.link.Dead && !s.paused {
+					r.stall = max(r.stall, now-max(beat, r.origin+s.link.Resumes)-r.pulse())
 				}
 			}
 		})
@@ -52,10 +61,7 @@ func (r *runner) watch() {
 func (r *runner) ping(id workload.NodeID, n *node.Node) {
 	for r.sleep(r.pulse()) {
 		start := proc.Now() // A slow restart or failover counts too.
-		err := n.Use(func(s *node.Server) error {
-			// Unlike PING, this is sure to be allowed to a restricted user.
-			return s.Client.Del(r.ctx, r.setup.Prefix+"ping").Err()
-		})
+		err := r.engine.ping(r.ctx, n)
 		took := proc.Now() - start
 		if err != nil {
 			r.turn(func() { r.abort("the Redis server of %s failed: %v", id, err) })
@@ -64,6 +70,11 @@ func (r *runner) ping(id workload.NodeID, n *node.Node) {
 		r.stall = max(r.stall, took)
 		r.mu.Unlock()
 	}
+}
+
+// ping deletes a key that does not exist. Unlike PING, that is sure to be allowed to a restricted user.
+func (e *Engine) ping(ctx context.Context, n *node.Node) error {
+	return n.Use(func(s *node.Server) error { return s.Client.Del(ctx, e.prefix+"ping").Err() })
 }
 
 // sleep reports whether the run is still going.

@@ -10,6 +10,7 @@ import (
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/results"
+	"github.com/lockbench/lockbench/workload"
 )
 
 // find is the first run to show a bug, or a run that has no verdict.
@@ -20,37 +21,43 @@ type find struct {
 	number int
 	// last says that the search ended with it.
 	last bool
-}
-
-// knownBugs lists the finds of the stages so far. Every shard has the same ones.
-func (h *hunt) knownBugs() []*find { return slices.Collect(maps.Values(h.finds)) }
-
-// explains reports whether a bug from an earlier stage accounts for a symptom. One
-// that needs no fault shows under every fault, in many shapes.
-func (f *find) explains(symptom engine.Symptom) bool {
-	return f.symptom.Chain == symptom.Chain && len(f.scenario.Faults) == 0
+	// confirmed is set once a find in real time has come back on real processes.
+	confirmed *results.Confirmation
 }
 
 // noteBugs keeps a run if it is the first to show a bug. A run with no verdict ends the
 // search, since a lock that panics or spins would make the rest of it take hours.
-func (h *hunt) noteBugs(t *trial, number int, known []*find) {
-	symptoms := slices.DeleteFunc(slices.Clone(t.Symptoms), func(s engine.Symptom) bool {
-		return slices.ContainsFunc(known, func(f *find) bool { return f.explains(s) })
-	})
+func (h *hunt) noteBugs(t *trial, number int) {
 	if t.noVerdict() {
-		symptoms = []engine.Symptom{{Chain: -1}}
+		h.keep(&find{trial: t, symptom: engine.Symptom{Chain: -1}, number: number, last: true})
 	}
-	for _, symptom := range symptoms {
+	for _, f := range h.findsIn(t, number) {
+		if h.realTime() {
+			h.suspects = append(h.suspects, f)
+		} else {
+			h.keep(f)
+		}
+	}
+}
+
+func (h *hunt) findsIn(t *trial, number int) (finds []*find) {
+	for _, symptom := range t.Symptoms {
 		if len(t.scenario.Faults) == 0 {
 			symptom.Cause = ""
 		}
-		f := &find{t, symptom, number, h.First || t.noVerdict()}
-		if earlier := h.finds[symptom.String()]; earlier == nil || number < earlier.number {
-			h.finds[symptom.String()] = f
+		if !h.brokenAnyway[symptom.Chain] {
+			finds = append(finds, &find{trial: t, symptom: symptom, number: number, last: h.First})
 		}
-		if f.last {
-			h.stopAt = min(h.stopAt, number)
-		}
+	}
+	return finds
+}
+
+func (h *hunt) keep(f *find) {
+	if earlier := h.finds[f.symptom.String()]; earlier == nil || f.number < earlier.number {
+		h.finds[f.symptom.String()] = f
+	}
+	if f.last {
+		h.stopAt = min(h.stopAt, f.number)
 	}
 }
 
@@ -58,22 +65,28 @@ func (h *hunt) noteBugs(t *trial, number int, known []*find) {
 func (h *hunt) conclude(ctx context.Context, summary results.Search) (cells []results.Cell, err error) {
 	finds := slices.SortedFunc(maps.Values(h.finds), func(a, b *find) int { return cmp.Or(a.number-b.number, a.symptom.Chain-b.symptom.Chain) })
 	summary.Coverage, summary.Stalls = nil, nil
+	told := map[likeness]bool{}
 	for _, f := range finds {
 		if f.number > h.stopAt {
 			break
 		}
-		t := f.trial
-		if !t.noVerdict() {
-			if t, err = h.retell(ctx, f); err != nil {
+		if len(f.Symptoms) > 0 {
+			if err := h.retell(ctx, f); err != nil {
 				return nil, err
 			}
 		}
-		s := t.scenario
-		s.Name, s.Summary = "counterexample", fmt.Sprintf("What a search found against %s, on seed %d.", h.strategy.Name, h.Seed)
-		cell := suite.CellOf(t.Outcome, h.Seed, h.Replay(h.strategy.Name, &suite.Variant{Source: "calm", Settings: s.Settings(), Scenario: s}, h.Seed))
+		// In real time a bug is named only by a property, so two names may come down to the same faults.
+		if h.realTime() && told[f.likeness()] {
+			continue
+		}
+		told[f.likeness()] = true
+		s := f.scenario
+		s.Name, s.Summary = findName, fmt.Sprintf("What a search found against %s, on seed %d.", h.strategy.Name, h.Seed)
+		cell := suite.CellOf(f.Outcome, h.Seed, h.Replay(h.strategy.Name, &suite.Variant{Source: "calm", Settings: s.Settings(), Scenario: s}, h.Seed))
 		cell.Runs = f.number + 1
 		summary.Found = &results.Counterexample{
 			YAML: s.YAML(), Faults: len(s.Faults), Workers: int(s.Servers * s.Workers), Requests: int(s.Requests), Bug: f.symptom.String(), Last: f.last,
+			Confirmed: f.confirmed,
 		}
 		cells = append(cells, h.name(*cell, summary))
 	}
@@ -81,18 +94,29 @@ func (h *hunt) conclude(ctx context.Context, summary results.Search) (cells []re
 }
 
 // retell shrinks a find, and runs it again for its story.
-func (h *hunt) retell(ctx context.Context, f *find) (*trial, error) {
+func (h *hunt) retell(ctx context.Context, f *find) error {
 	t, err := (&shrinker{h, f.symptom.Property}).shrink(ctx, f.trial)
 	if err != nil {
-		return nil, err
+		return err
+	} else if h.realTime() {
+		return h.confirm(ctx, f, t.scenario)
 	}
 	job := h.job(t.scenario)
 	job.Tell, job.Twice = engine.TellAlways, true
 	outcome, err := h.engine.Run(ctx, job)
-	if len(outcome.Symptoms) > 0 {
-		return &trial{t.scenario, outcome}, err
+	if f.trial = t; len(outcome.Symptoms) > 0 {
+		f.Outcome = outcome
+	} else { // A lock that does not replay may pass this time. Its violation still stands.
+		f.Notes = append(f.Notes, outcome.Notes...)
 	}
-	// A lock that does not replay may pass this time. Its violation still stands.
-	t.Notes = append(t.Notes, outcome.Notes...)
-	return t, err
+	return err
 }
+
+// The names of the scenarios that a search reports.
+const (
+	findName  = "counterexample"
+	stallName = "stall"
+)
+
+// Made reports whether a scenario is one that a search has reported.
+func Made(s *workload.Scenario) bool { return s.Name == findName || s.Name == stallName }

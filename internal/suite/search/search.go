@@ -6,6 +6,9 @@
 // led to, and then with random mixes. That is a numbered sequence of runs which depends
 // only on the strategy, the seed and the budget, so neither the number of cores nor
 // sharding can change the answer.
+//
+// A search in real time goes through the same stages, on workloads of its own. Its runs
+// do not repeat exactly, so each find must come back on real processes before it counts.
 package search
 
 import (
@@ -13,6 +16,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/run/engine"
@@ -25,8 +29,10 @@ import (
 // Budgets, in runs for one strategy. The least lets every workload run with no fault.
 const (
 	DefaultBudget = 20_000
-	MinBudget     = 20
-	MaxBudget     = 100_000_000
+	// RealTimeBudget is the default in real time.
+	RealTimeBudget = 1_500
+	MinBudget      = 20
+	MaxBudget      = 100_000_000
 )
 
 // Search is a search of each of several strategies.
@@ -39,6 +45,8 @@ type Search struct {
 	First  bool
 	Shard  *results.Shard
 	Replay suite.Replayer
+	// Confirm, if set, makes it a search in real time. It is the engine with real processes. There can be no Shard.
+	Confirm engine.Engine
 	// Progress, if set, is called after each run of the budget.
 	Progress func()
 
@@ -50,13 +58,17 @@ type Search struct {
 // Size is the most runs that the shard makes of its budget.
 func (s *Search) Size() int { return s.Shard.Share(s.Budget) * len(s.Strategies) }
 
+func (s *Search) realTime() bool { return s.Confirm != nil }
+
 // Run searches. If it returns an error, the results hold the finished strategies.
 func (s *Search) Run(ctx context.Context, eng engine.Engine) (*results.Results, error) {
 	r := suite.Describe("search", s.Strategies, nil)
 	r.Seed, r.Runs, r.Shard = s.Seed, s.Budget, s.Shard
 	for _, strategy := range s.Strategies {
 		h := &hunt{Search: s, engine: eng, strategy: strategy, repertoire: newRepertoire(strategy), testbeds: s.workloads, stopAt: math.MaxInt}
-		if h.testbeds == nil {
+		if h.testbeds == nil && s.realTime() {
+			h.testbeds = realTimeTestbeds(strategy)
+		} else if h.testbeds == nil {
 			h.testbeds = testbeds(strategy)
 		}
 		cell, err := h.run(ctx)
@@ -85,6 +97,15 @@ type hunt struct {
 	coverage      results.Coverage
 	// finds holds the first run to show each bug, by the bug's name.
 	finds map[string]*find
+	// brokenAnyway holds the chains of properties that break with no fault. Such a bug shows
+	// under every fault, in many shapes, and is reported once.
+	brokenAnyway map[int]bool
+
+	// In real time, suspects holds the finds that have yet to come back, and stalled is a run that the machine spoilt.
+	suspects  []*find
+	dismissed int
+	stalled   *trial
+	elapsed   time.Duration
 }
 
 // trial is a scenario with the outcome of its run.
@@ -94,7 +115,7 @@ type trial struct {
 }
 
 func (h *hunt) run(ctx context.Context) (results.Cell, error) {
-	h.finds = map[string]*find{}
+	h.finds, h.brokenAnyway = map[string]*find{}, map[int]bool{}
 	for _, stage := range []func(context.Context) error{h.noFault, h.oneFault, h.moreFaults} {
 		if err := stage(ctx); err != nil {
 			return results.Cell{}, err
@@ -103,6 +124,13 @@ func (h *hunt) run(ctx context.Context) (results.Cell, error) {
 		}
 	}
 	summary := results.Search{Duties: checker.DescribeDuties(h.strategy.Kind), Places: places}
+	if h.realTime() {
+		summary.Places, summary.Dismissed, summary.Elapsed = realTimePlaces, h.dismissed, h.elapsed
+		// A search that the machine has disturbed so much is no evidence.
+		if 10*h.coverage.Stalled > h.begun {
+			h.cell.Add(suite.CellOf(h.stalled.Outcome, h.Seed, ""))
+		}
+	}
 	for i := range h.testbeds {
 		summary.Workloads = append(summary.Workloads, h.testbeds[i].String())
 	}
@@ -116,8 +144,11 @@ func (h *hunt) run(ctx context.Context) (results.Cell, error) {
 	return cell, err
 }
 
-const places = "each step and each command, once for each distinct state: who is inside, who believes that they hold the lock, " +
-	"whose key Redis has, who waits, and what earlier faults have left"
+const (
+	eachState      = "each step and each command, once for each distinct state: who is inside, who believes that they hold the lock, "
+	places         = eachState + "whose key Redis has, who waits, and what earlier faults have left"
+	realTimePlaces = eachState + "who waits, and what earlier faults have left"
+)
 
 // name makes a cell this search's.
 func (h *hunt) name(cell results.Cell, summary results.Search) results.Cell {
@@ -137,12 +168,12 @@ func (h *hunt) tracedJob(scenario workload.Scenario) *engine.Job {
 }
 
 // stage makes the next count runs of the search, as far as the budget goes. job
-// returns nil for a run that this shard can do without. done may be nil.
+// returns nil for a run that this shard can do without. done is not called for a stalled run.
 func (h *hunt) stage(ctx context.Context, count int, job func(i int) *engine.Job, done func(i int, t *trial)) error {
-	first, running, known := h.begun, map[int]*engine.Job{}, h.knownBugs()
+	first, running, start := h.begun, map[int]*engine.Job{}, time.Now()
 	count = min(count, h.Budget-first)
 	h.begun += count
-	return suite.RunJobs(ctx, h.engine, count, func(i int) *engine.Job {
+	err := suite.RunJobs(ctx, h.engine, count, func(i int) *engine.Job {
 		if first+i > h.stopAt {
 			return nil
 		}
@@ -154,13 +185,21 @@ func (h *hunt) stage(ctx context.Context, count int, job func(i int) *engine.Job
 	}, func(i int, outcome engine.Outcome) {
 		t := &trial{running[i].Scenario, outcome}
 		delete(running, i)
-		if h.noteBugs(t, first+i, known); done != nil {
+		if h.noteBugs(t, first+i); t.Stalled {
+			h.coverage.Stalled, h.stalled = h.coverage.Stalled+1, t
+		} else {
 			done(i, t)
 		}
 		if h.Shard.Has(i) {
-			h.count(t)
+			if h.count(t); h.Progress != nil {
+				h.Progress()
+			}
 		}
 	})
+	if h.elapsed += time.Since(start); err != nil {
+		return err
+	}
+	return h.vetSuspects(ctx)
 }
 
 // noVerdict reports a run that should have had an answer and has none. A fault may
@@ -182,9 +221,6 @@ func (h *hunt) count(t *trial) {
 			*cell.Properties.Of(property) = results.Property{Verdict: checker.NotApplicable, Seed: h.Seed, Reason: "under these faults the run proved nothing"}
 		}
 		h.cell.Add(cell)
-	}
-	if h.Progress != nil {
-		h.Progress()
 	}
 }
 

@@ -44,9 +44,17 @@ func (s *shrinker) firstThatBreaks(ctx context.Context, scenarios []workload.Sce
 		return t.Report.Findings[s.property].Verdict == checker.Broken && (t.answered() || !answeredOnly)
 	}
 	t, err := s.first(ctx, scenarios, breaks)
-	for i := 0; t == nil && err == nil && i < len(scenarios); i++ {
+	// In real time a round of runs takes seconds however few they are, so one round does for all.
+	atOnce := 1
+	if s.realTime() {
+		atOnce = max(1, len(scenarios))
+	}
+	for some := range slices.Chunk(scenarios, atOnce) {
+		if t != nil || err != nil {
+			break
+		}
 		var moved []workload.Scenario
-		if moved, err = s.withFaultsMoved(ctx, scenarios[i]); err == nil {
+		if moved, err = s.withFaultsMoved(ctx, some); err == nil {
 			t, err = s.first(ctx, moved, breaks)
 		}
 	}
@@ -54,32 +62,56 @@ func (s *shrinker) firstThatBreaks(ctx context.Context, scenarios []workload.Sce
 }
 
 // maxMoved bounds the ways to place the faults of one scenario, which multiply.
-const maxMoved = 200
+func (s *shrinker) maxMoved() int {
+	if s.realTime() {
+		return 6
+	}
+	return 200
+}
 
-// withFaultsMoved places each fault in turn at every distinct state of its own step and phase.
-func (s *shrinker) withFaultsMoved(ctx context.Context, original workload.Scenario) ([]workload.Scenario, error) {
-	bare := original
-	bare.Faults = nil
-	scenarios := []workload.Scenario{bare}
-	for _, f := range original.Faults {
-		positions := make([][]engine.Position, len(scenarios))
-		err := suite.RunJobs(ctx, s.engine, len(scenarios), func(i int) *engine.Job { return s.tracedJob(scenarios[i]) },
+// withFaultsMoved places each fault of each scenario in turn at every distinct state of its own step and phase.
+func (s *shrinker) withFaultsMoved(ctx context.Context, originals []workload.Scenario) ([]workload.Scenario, error) {
+	// A draft has the first few faults of its original placed.
+	type draft struct {
+		workload.Scenario
+		original int
+	}
+	var (
+		drafts []draft
+		moved  []workload.Scenario
+	)
+	for i, original := range originals {
+		if original.Faults = nil; len(originals[i].Faults) > 0 {
+			drafts = append(drafts, draft{original, i})
+		}
+	}
+	for len(drafts) > 0 {
+		positions := make([][]engine.Position, len(drafts))
+		err := suite.RunJobs(ctx, s.engine, len(drafts), func(i int) *engine.Job { return s.tracedJob(drafts[i].Scenario) },
 			func(i int, outcome engine.Outcome) { positions[i] = outcome.Positions })
 		if err != nil {
 			return nil, err
 		}
-		var longer []workload.Scenario
-		for i, scenario := range scenarios {
+		var longer []draft
+		ways := make([]int, len(originals))
+		for i, d := range drafts {
+			all, before := originals[d.original].Faults, slices.Clip(d.Faults)
+			f := all[len(before)]
 			for _, position := range positions[i] {
-				if position.Step == f.Step && position.Phase == f.When && len(longer) < maxMoved {
-					scenario.Faults = append(slices.Clip(scenarios[i].Faults), placed(f, &position))
-					longer = append(longer, scenario)
+				if position.Step != f.Step || position.Phase != f.When || ways[d.original] == s.maxMoved() {
+					continue
+				}
+				ways[d.original]++
+				if d.Faults = append(before, placed(f, &position)); len(d.Faults) == len(all) { //nolint:gocritic // before is clipped, so each draft gets its own faults.
+					moved = append(moved, d.Scenario)
+				} else {
+					longer = append(longer, d)
 				}
 			}
 		}
-		scenarios = longer
+		drafts = longer
 	}
-	return scenarios, nil
+	return moved, nil
 }
 
 // first returns the first of the scenarios whose run is wanted, or nil.

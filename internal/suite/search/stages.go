@@ -37,14 +37,37 @@ func (h *hunt) noFault(ctx context.Context) error {
 		h.bases = append(h.bases, &node{testbed: &h.testbeds[i]})
 	}
 	h.coverage.None.Possible = h.Shard.Share(len(h.bases))
-	return h.trace(ctx, h.bases, &h.coverage.None.Runs)
+	err := h.trace(ctx, h.bases, &h.coverage.None.Runs)
+	for _, f := range h.finds {
+		h.brokenAnyway[f.symptom.Chain] = true
+	}
+	return err
 }
 
 func (h *hunt) oneFault(ctx context.Context) error {
 	h.singles = h.firstFaults()
 	h.spread(h.singles, h.random(orderSingles, 0))
 	h.coverage.One.Possible = h.Shard.Share(len(h.singles))
-	return h.trace(ctx, h.singles, &h.coverage.One.Runs)
+	tried := h.singles
+	if h.realTime() {
+		tried = h.affordableSingles()
+	}
+	err := h.trace(ctx, tried, &h.coverage.One.Runs)
+	for _, base := range h.bases {
+		if !slices.ContainsFunc(h.singles, func(n *node) bool { return n.parent == base && n.outcome == nil }) {
+			h.coverage.WholeWorkloads++
+		}
+	}
+	return err
+}
+
+// affordableSingles is for a search in real time, whose budget is seldom enough for all the
+// single faults. It takes all of those on the first workload, and leaves a fifth of the budget for pairs and mixes.
+func (h *hunt) affordableSingles() []*node {
+	onFirst := func(n *node) bool { return n.parent == h.bases[0] }
+	first := slices.DeleteFunc(slices.Clone(h.singles), func(n *node) bool { return !onFirst(n) })
+	rest := slices.DeleteFunc(slices.Clone(h.singles), onFirst)
+	return append(first, rest[:min(len(rest), max(0, h.Budget-h.Budget/5-h.begun-len(first)))]...)
 }
 
 // trace makes the runs of some nodes and keeps their outcomes.
@@ -78,12 +101,16 @@ func (h *hunt) moreFaults(ctx context.Context) error {
 		case !h.Shard.Has(i):
 			return nil
 		case i < len(pairs):
-			h.coverage.Two.Runs++
 			return h.job(pairs[i].scenario())
 		}
-		h.coverage.Mixes++
 		return h.job(mix(h.singles, h.random(makeMix, i)))
-	}, nil)
+	}, func(i int, _ *trial) {
+		if i < len(pairs) {
+			h.coverage.Two.Runs++
+		} else {
+			h.coverage.Mixes++
+		}
+	})
 }
 
 // spread orders nodes at random, but gets to the rare ones early. A node's rank is

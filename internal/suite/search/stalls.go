@@ -28,7 +28,7 @@ func (h *hunt) worstStalls() (stalls []results.Stall) {
 			i, stalls = len(stalls), append(stalls, results.Stall{Fault: stall.Fault})
 		}
 		if extra > stalls[i].Extra {
-			s.Name = "stall"
+			s.Name = stallName
 			stall.Replay = h.Replay(h.strategy.Name, &suite.Variant{Source: "calm", Settings: s.Settings(), Scenario: s}, h.Seed)
 			stalls[i] = stall
 		}

@@ -24,6 +24,8 @@ var ttls = []time.Duration{20 * time.Second, 2500 * time.Millisecond, 600 * time
 // show, and some bugs need them on one server or on different ones.
 var seats = [][2]workload.Count{{3, 1}, {1, 3}, {2, 2}}
 
+var nodeChoices = []workload.Nodes{workload.AllNodes, workload.Majority, "n1"}
+
 // testbeds pairs every TTL with every wait, and each of those with every seating
 // and every choice of nodes once.
 func testbeds(strategy strategies.Strategy) []testbed {
@@ -32,7 +34,7 @@ func testbeds(strategy strategies.Strategy) []testbed {
 		for j, wait := range []time.Duration{strategies.Forever, ttl * 15 / 100, 0} {
 			t := newTestbed(ttl, ttl*3/10, wait, seats[(i+j)%len(seats)])
 			if strategy.Nodes > 1 {
-				t.nodes = []workload.Nodes{workload.AllNodes, workload.Majority, "n1"}[(i+2*j)%3]
+				t.nodes = nodeChoices[(i+2*j)%len(nodeChoices)]
 			}
 			all = append(all, t)
 		}
@@ -55,6 +57,31 @@ func testbeds(strategy strategies.Strategy) []testbed {
 	duel.Requests, duel.nodes = 2, all[0].nodes
 	return append(all, t, duel)
 }
+
+// realTimeTestbeds are fewer and shorter, since each run takes its real time. Their TTLs are whole
+// seconds, as some libraries demand, and long beside the sleeps that libraries have by default.
+func realTimeTestbeds(strategy strategies.Strategy) []testbed {
+	const ttl, longTTL = 2 * time.Second, 8 * time.Second
+	all := []testbed{
+		newTestbed(ttl, ttl*3/10, strategies.Forever, [2]workload.Count{2, 2}),
+		newTestbed(ttl, ttl*3/10, ttl*15/100, [2]workload.Count{3, 1}),
+		// This lease outlasts the usual timeouts of clients, and a waiter who sleeps it out breaks handoff.
+		newTestbed(longTTL, longTTL/8, strategies.Forever, [2]workload.Count{2, 1}),
+	}
+	all[2].Requests = 2
+	if strategy.Kind == strategies.Renewing {
+		all = append(all, newTestbed(ttl, ttl*3/2, strategies.Forever, [2]workload.Count{2, 1}))
+	}
+	for i := range all {
+		if strategy.Nodes > 1 {
+			all[i].nodes = nodeChoices[i%len(nodeChoices)]
+		}
+	}
+	return all
+}
+
+// RealTimeWorkload is the workload with the shortest TTL of a search in real time.
+func RealTimeWorkload() workload.Scenario { return realTimeTestbeds(strategies.Strategy{})[0].Scenario }
 
 // newTestbed makes each hold long enough for a stale release to land in it.
 func newTestbed(ttl, work, wait time.Duration, seat [2]workload.Count) testbed {

@@ -33,7 +33,7 @@ func (s *server) endpoints() ([]wire.Endpoint, error) {
 			Node: workload.NodeID(i), Addr: s.Addrs[i], Dial: s.dial, Username: options.Username, Password: options.Password, DB: options.DB,
 		}
 		if !s.Direct {
-			endpoints[i].Hint = s.journal.Hint
+			endpoints[i].Hint = func(hint *wire.Hint) { s.host.journal.Hint(s.seat, hint) }
 		}
 	}
 	return endpoints, nil
@@ -45,6 +45,10 @@ func (s *server) dial(ctx context.Context, _, addr string) (net.Conn, error) {
 	if id < 0 {
 		return nil, errors.New("the run has no node at " + addr + ": dial one of Config.Addrs")
 	}
+	// A closed server's ports may be another's by now.
+	if s.life.Err() != nil {
+		return nil, net.ErrClosed
+	}
 	route := redis.Options{Network: "tcp", Addr: addr}
 	if s.Direct {
 		route = s.nodes[id]
@@ -53,7 +57,7 @@ func (s *server) dial(ctx context.Context, _, addr string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	var conn net.Conn = &patientConn{Conn: socket, grace: s.Grace}
+	var conn net.Conn = &patientConn{Conn: socket, server: s}
 	if route.TLSConfig != nil {
 		conn = tls.Client(conn, route.TLSConfig)
 	}
@@ -82,7 +86,7 @@ func (c plainConn) SyscallConn() (syscall.RawConn, error) { return c.socket.Sysc
 // deadline passed and its reply there, or about to be. As in the simulator, the reply wins.
 type patientConn struct {
 	net.Conn
-	grace time.Duration
+	server *server
 	// deadline is the read deadline, if that lay in the future when it was set.
 	deadline atomic.Pointer[time.Time]
 }
@@ -92,8 +96,8 @@ const lateWake = 5 * time.Millisecond
 
 func (c *patientConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		if deadline := c.deadline.Swap(nil); deadline != nil && time.Since(*deadline) > lateWake && c.Conn.SetReadDeadline(time.Now().Add(c.grace)) == nil {
+	if c.server.awaitResume(); errors.Is(err, os.ErrDeadlineExceeded) {
+		if deadline := c.deadline.Swap(nil); deadline != nil && time.Since(*deadline) > lateWake && c.Conn.SetReadDeadline(time.Now().Add(c.server.Grace)) == nil {
 			return c.Conn.Read(p)
 		}
 	}
@@ -127,7 +131,7 @@ func (c *directConn) Write(p []byte) (int, error) {
 	if name, sender := wire.FirstString(p), s.sender.Load(); name != "" && sender != nil && !wire.IsHandshake(name) {
 		detail := &history.Detail{Name: name, Node: c.node.String()}
 		c.asked.Store(detail)
-		s.journal.Append(&history.Event{Type: history.Invoke, Op: history.Command, Worker: *sender, Detail: detail}, s.origin)
+		s.host.journal.Append(s.seat, &history.Event{Type: history.Invoke, Op: history.Command, Worker: *sender, Detail: detail}, s.origin)
 	}
 	return c.Conn.Write(p)
 }

@@ -1,12 +1,13 @@
-// Package child is an application server of a live run: this program, run again,
-// with the workers, their Redis clients and perhaps an adapter.
+// Package child is the process of an application server in a live run: this program,
+// run again, with the workers, their Redis clients and perhaps an adapter. In a search, one
+// process hosts many servers. Each server has a seat, a number that is unique in its process.
 package child
 
 import (
 	"time"
 
+	"github.com/lockbench/lockbench/internal/run/live/execlock"
 	"github.com/lockbench/lockbench/internal/run/plan"
-	"github.com/lockbench/lockbench/strategies"
 	"github.com/lockbench/lockbench/workload"
 )
 
@@ -20,8 +21,9 @@ const (
 	JournalFile
 )
 
-// Order goes from the harness to a server. One field is set.
+// Order goes from the harness to a server. One field is set, besides Seat.
 type Order struct {
+	Seat int
 	// Job comes first, and is answered by Ready.
 	Job   *Job
 	Begin *Begin
@@ -29,7 +31,9 @@ type Order struct {
 	Stop, Probe bool
 	Cancel      *Cancel
 	Answer      *Answer
-	// Close has the server call what its strategy gave to OnClose, and exit.
+	// Pause stops the workers for so long, in place of a signal to the process.
+	Pause time.Duration
+	// Close ends the workers and their clients, and is answered by Closed.
 	Close bool
 }
 
@@ -38,16 +42,18 @@ type Job struct {
 	Server   workload.ServerID
 	Strategy string
 	// Adapter is the command of a lock in another language, if the strategy is one.
-	Adapter  string
-	Scenario workload.Scenario
-	Seed     int64
-	Prefix   string
-	Drift    time.Duration
+	Adapter string
+	// OnlyHello asks for the adapter's hello, and for no client.
+	OnlyHello bool
+	Scenario  workload.Scenario
+	Seed      int64
+	Prefix    string
+	Drift     time.Duration
 	// URLs are those of the nodes, and may hold passwords. Addrs lead to the same
 	// nodes through the link. Both are indexed by workload.NodeID.
 	URLs, Addrs []string
-	// AdapterURLs are the lock nodes as an adapter is to reach them.
-	AdapterURLs []string
+	// Target is the lock's Redis as an adapter is to reach it.
+	Target execlock.Target
 	// Direct says that nothing is to be done to traffic, so that Dial can bypass the link.
 	Direct bool
 	// Trace makes the server stop at every point, and not only where a fault waits.
@@ -75,22 +81,20 @@ type Answer struct {
 	Delay time.Duration
 }
 
-// Notice goes from a server to the harness. One field is set.
+// Notice goes from a server to the harness. One field is set, besides Seat.
 type Notice struct {
-	Ready    *Ready
+	// Seat is zero if the notice concerns every server of the process.
+	Seat int
+	// Ready says that the server can Begin. It is empty unless there is an adapter.
+	Ready    *execlock.Hello
 	Question *Question
 	// WantsClose says that the strategy has called OnClose.
 	WantsClose bool
+	Closed     bool
 	// Finished is the number of a worker that has no more to do.
 	Finished int
 	// AdapterExit says how the adapter exited, and Failure why the server cannot go on.
 	AdapterExit, Failure string
-}
-
-// Ready says that a server can Begin. Its fields are those of the adapter's hello.
-type Ready struct {
-	Library string
-	Kind    strategies.Kind
 }
 
 // Question asks what the faults do at a point.

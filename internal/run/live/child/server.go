@@ -2,10 +2,7 @@ package child
 
 import (
 	"context"
-	"encoding/gob"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -13,26 +10,32 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/run"
 	"github.com/lockbench/lockbench/internal/run/app"
 	"github.com/lockbench/lockbench/internal/run/live/execlock"
-	"github.com/lockbench/lockbench/internal/run/live/journal"
 	"github.com/lockbench/lockbench/internal/run/live/node"
 	"github.com/lockbench/lockbench/internal/run/live/proc"
+	"github.com/lockbench/lockbench/internal/run/live/queue"
 	"github.com/lockbench/lockbench/internal/run/plan"
-	"github.com/lockbench/lockbench/strategies"
 	"github.com/lockbench/lockbench/workload"
 )
 
 // server is the app.Host of its workers.
 type server struct {
 	*Job
-	setup   run.Setup
-	journal *journal.Writer
-	origin  time.Duration
+	host *host
+	seat int
+	// life ends when the server is closed.
+	life  context.Context
+	end   context.CancelFunc
+	setup run.Setup
+	// client is the server's part of the adapter, if there is one.
+	client *execlock.Server
+	origin time.Duration
+	// resumes is the proc.Now at which the latest emulated pause ends.
+	resumes atomic.Int64
 	// nodes holds the address and the credentials of each node.
 	nodes  []redis.Options
 	censor *strings.Replacer
@@ -40,9 +43,6 @@ type server struct {
 	watched []workload.Step
 	// sender is whom a directConn's round trips are put down to. It is nil while the strategy makes its locker.
 	sender atomic.Pointer[string]
-
-	sending sync.Mutex
-	notices *gob.Encoder
 
 	mu sync.Mutex
 	// app is set once the strategy has made its locker.
@@ -53,30 +53,56 @@ type server struct {
 	asked            int
 }
 
-// ServeIfChild never returns in a process that the live engine started.
-func ServeIfChild(registry strategies.Registry) {
-	if os.Getenv(Variable) == "" {
-		return
+func newServer(h *host, seat int, job *Job) *server {
+	s := &server{Job: job, host: h, seat: seat, censor: node.Censor(job.URLs), questions: map[int]chan time.Duration{}}
+	s.life, s.end = context.WithCancel(context.Background())
+	s.setup = run.Setup{Scenario: &job.Scenario, Seed: job.Seed, Items: job.Scenario.Items(), Prefix: job.Prefix, Drift: job.Drift}
+	for i := range job.Scenario.Faults {
+		step, _ := job.Scenario.Faults[i].Place()
+		s.watched = append(s.watched, step)
 	}
-	_ = os.Unsetenv(Variable) // An adapter may be a program that calls this too.
-	logging.Disable()
-	s := &server{notices: gob.NewEncoder(proc.Inherit(NoticesFile)), questions: map[int]chan time.Duration{}}
-	for orders := gob.NewDecoder(proc.Inherit(OrdersFile)); ; {
-		var order Order
-		if orders.Decode(&order) != nil {
-			os.Exit(1)
-		}
-		if err := s.obey(order, registry); err != nil {
-			s.notify(Notice{Failure: err.Error()})
-			time.Sleep(time.Minute) // The harness kills the whole group before then.
-		}
-	}
+	return s
 }
 
-func (s *server) obey(order Order, registry strategies.Registry) error {
-	if s.Job == nil {
-		return s.prepare(order.Job, registry)
+// serve gets the server ready, and obeys its orders until they end.
+func (s *server) serve(orders *queue.Queue[Order]) {
+	hello, err := s.prepare()
+	if err != nil {
+		s.notify(Notice{Failure: err.Error()})
+	} else {
+		s.notify(Notice{Ready: &hello})
 	}
+	for order := range orders.All() {
+		if err == nil {
+			s.obey(order)
+		}
+	}
+	s.close()
+	s.notify(Notice{Closed: true})
+}
+
+func (s *server) prepare() (hello execlock.Hello, err error) {
+	var adapter *execlock.Adapter
+	if s.Adapter == "" {
+		if s.setup.Strategy, err = s.host.registry.Find(s.Strategy); err != nil {
+			return hello, fmt.Errorf("the server's process lacks the strategy: %w", err)
+		}
+	} else {
+		if adapter, err = s.host.adapter(); err != nil {
+			return hello, err
+		} else if hello = adapter.Hello; s.OnlyHello {
+			return hello, nil
+		}
+		if s.client, err = adapter.Open(s.Target, time.Duration(s.Scenario.TTL), time.Duration(s.Scenario.Bound)); err != nil {
+			return hello, err
+		}
+		s.setup.Strategy = s.client.Strategy(s.Strategy)
+	}
+	s.host.beating.Do(func() { go s.host.beat(s.Pulse, adapter) })
+	return hello, nil
+}
+
+func (s *server) obey(order Order) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -89,62 +115,42 @@ func (s *server) obey(order Order, registry strategies.Registry) error {
 		}
 	case order.Cancel != nil:
 		s.app.Workers[order.Cancel.Worker-1].Cancel(order.Cancel.Request)
-	case order.Close:
-		for _, closer := range s.closers {
-			closer()
+	case order.Pause > 0:
+		if s.resumes.Store(max(s.resumes.Load(), int64(proc.Now()+order.Pause))); s.client != nil {
+			s.client.Pause(order.Pause)
 		}
-		os.Exit(0)
 	case order.Answer != nil:
 		s.questions[order.Answer.ID] <- order.Answer.Delay
 		delete(s.questions, order.Answer.ID)
 	}
-	return nil
 }
 
-func (s *server) prepare(job *Job, registry strategies.Registry) (err error) {
-	s.Job, s.censor = job, node.Censor(job.URLs)
-	if s.journal, err = journal.NewWriter(proc.Inherit(JournalFile)); err != nil {
-		return err
+// close closes the adapter's client first, so that the workers release nothing as they end.
+func (s *server) close() {
+	if s.client != nil {
+		s.client.Close()
 	}
-	go func() {
-		for ; ; time.Sleep(job.Pulse) {
-			s.journal.Beat()
-		}
-	}()
-	for i := range job.Scenario.Faults {
-		step, _ := job.Scenario.Faults[i].Place()
-		s.watched = append(s.watched, step)
+	s.end()
+	s.mu.Lock()
+	server, closers := s.app, s.closers
+	s.mu.Unlock()
+	for _, closer := range closers {
+		closer()
 	}
-	s.setup = run.Setup{Scenario: &job.Scenario, Seed: job.Seed, Items: job.Scenario.Items(), Prefix: job.Prefix, Drift: job.Drift}
-	var ready Ready
-	if job.Adapter != "" {
-		ready, err = s.startAdapter()
-	} else if s.setup.Strategy, err = registry.Find(job.Strategy); err != nil {
-		err = fmt.Errorf("the server's process lacks the strategy: %w", err)
+	if server != nil {
+		server.Close()
 	}
-	if err == nil {
-		s.notify(Notice{Ready: &ready})
-	}
-	return err
 }
 
-func (s *server) startAdapter() (Ready, error) {
-	adapter, err := execlock.Start(context.Background(), execlock.Config{
-		Command: s.Adapter, URLs: s.AdapterURLs, Patience: time.Duration(s.Scenario.Bound),
-	})
-	if err != nil {
-		return Ready{}, err
-	}
-	go func() {
-		<-adapter.Done()
-		if exit, ok := errors.AsType[*execlock.ExitError](adapter.Err()); ok {
-			s.notify(Notice{AdapterExit: exit.Error()})
-		} else {
-			s.notify(Notice{Failure: adapter.Err().Error()})
+// awaitResume holds its caller for as long as an emulated pause lasts.
+func (s *server) awaitResume() {
+	for resumes := s.resumes.Load(); resumes != 0 && s.life.Err() == nil; resumes = s.resumes.Load() {
+		left := time.Duration(resumes) - proc.Now()
+		if left <= 0 {
+			return
 		}
-	}()
-	s.setup.Strategy = strategies.Strategy{Name: s.Strategy, Kind: adapter.Hello.Kind, NewLocker: adapter.NewLocker}
-	return Ready{adapter.Hello.Name, adapter.Hello.Kind}, nil
+		sleep(s.life, left)
+	}
 }
 
 // boot has a goroutine of its own, since a strategy's NewLocker may call Redis.
@@ -178,14 +184,14 @@ func (s *server) windDown() {
 }
 
 func (s *server) work(w *app.Worker, done int) {
-	w.Run(context.Background(), done)
+	w.Run(s.life, done)
+	s.awaitResume()
 	s.notify(Notice{Finished: w.ID.Number})
 }
 
 func (s *server) notify(n Notice) {
-	s.sending.Lock()
-	defer s.sending.Unlock()
-	_ = s.notices.Encode(n) // It fails only once the harness has gone.
+	n.Seat = s.seat
+	s.host.notify(n)
 }
 
 // OnClose implements app.Host.
@@ -204,13 +210,14 @@ func (s *server) Record(w *app.Worker, e history.Event) {
 	if e.Worker = w.Name; e.Detail != nil && e.Detail.Note != "" {
 		e.Detail.Note = s.censor.Replace(e.Detail.Note)
 	}
-	s.journal.Append(&e, s.origin)
+	s.awaitResume()
+	s.host.journal.Append(s.seat, &e, s.origin)
 }
 
 // Reach implements app.Host. It waits for the harness, which does not answer a server
 // that it has paused or killed.
 func (s *server) Reach(pt plan.Point) time.Duration {
-	if pt.Worker == s.setup.Prober(s.Server) || !s.Trace && !slices.Contains(s.watched, pt.Step) {
+	if s.awaitResume(); pt.Worker == s.setup.Prober(s.Server) || !s.Trace && !slices.Contains(s.watched, pt.Step) {
 		return 0
 	}
 	answer := make(chan time.Duration, 1)
@@ -220,11 +227,21 @@ func (s *server) Reach(pt plan.Point) time.Duration {
 	s.questions[id] = answer
 	s.mu.Unlock()
 	s.notify(Notice{Question: &Question{id, pt}})
-	return <-answer
+	select {
+	case delay := <-answer:
+		return delay
+	case <-s.life.Done():
+		return 0
+	}
 }
 
 // Sleep implements app.Host.
 func (s *server) Sleep(ctx context.Context, _ *app.Worker, d time.Duration) {
+	sleep(ctx, d)
+	s.awaitResume()
+}
+
+func sleep(ctx context.Context, d time.Duration) {
 	if d > 0 {
 		select {
 		case <-time.After(d):

@@ -3,10 +3,13 @@
 package execlock
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"strings"
@@ -14,8 +17,10 @@ import (
 	"time"
 
 	"github.com/lockbench/lockbench/internal/run/live/node"
+	"github.com/lockbench/lockbench/internal/run/live/queue"
 	"github.com/lockbench/lockbench/internal/text/tail"
 	"github.com/lockbench/lockbench/internal/text/words"
+	"github.com/lockbench/lockbench/strategies"
 )
 
 const (
@@ -25,53 +30,63 @@ const (
 	exitGrace = time.Second
 )
 
-// Config says how to start an adapter.
-type Config struct {
-	// Command is a line for sh.
-	Command string
-	// URLs are the lock nodes. They reach the adapter through its environment.
+// Target is the Redis set-up that an application server's lock is to use.
+type Target struct {
+	// URLs are the lock nodes, or else the sentinels or the seeds of a cluster.
 	URLs []string
-	// Patience is how long past a request's own wait its answer may come before
-	// it counts as missing. Time for which the caller was stopped is left out.
-	Patience time.Duration
+	// Topology is that of the scenario, and Master is what the sentinels call the primary.
+	Topology, Master string
 }
+
+func (t Target) topology() string { return cmp.Or(t.Topology, "standalone") }
 
 // Adapter is a running adapter. It shares the caller's process group, so that a
 // signal to the group pauses or kills both, and whatever the shell started.
 type Adapter struct {
 	Hello Hello
 
-	patience time.Duration
 	censor   censor
 	cmd      *exec.Cmd
 	stdin    io.WriteCloser
 	stdout   io.ReadCloser
 	stderr   tail.Buffer
+	requests *queue.Queue[request]
 	clock    runningClock
 	// life ends with the reason why the adapter is of no more use.
 	life   context.Context
 	end    context.CancelCauseFunc
 	reaped chan struct{}
 
-	mu      sync.Mutex
-	lastID  int64
-	pending map[int64]chan<- reply
-	// renewals has an entry for each acquire, until it is refused or released.
-	renewals map[int64]func(until time.Time)
-	turns    map[holder]chan struct{}
+	mu     sync.Mutex
+	lastID int64
+	// calls holds each request until it is answered, and an acquire until it is refused or released.
+	calls map[int64]*call
+	// servers counts the servers that have been opened.
+	servers int
+}
+
+// call is a request that has been sent.
+type call struct {
+	request
+	answer   chan reply
+	answered bool
+	// An acquire also has these. lose closes the lock's Lost channel.
+	renewed func(until time.Time)
+	lose    func()
 }
 
 // ErrClosed is the Err of an adapter that Close ended.
 var ErrClosed = errors.New("the adapter was closed")
 
-// Start runs an adapter and waits for its hello. ctx bounds only that wait.
-func Start(ctx context.Context, cfg Config) (_ *Adapter, err error) {
+// Start runs an adapter and waits for its hello. ctx bounds only that wait. command is a line
+// for sh. An adapter that cannot host servers finds its one target in its environment.
+func Start(ctx context.Context, command string, target Target) (_ *Adapter, err error) {
 	a := &Adapter{
-		patience: cfg.Patience, censor: censor{node.Censor(cfg.URLs)}, cmd: exec.Command("sh", "-c", cfg.Command),
-		reaped: make(chan struct{}), pending: map[int64]chan<- reply{},
-		renewals: map[int64]func(time.Time){}, turns: map[holder]chan struct{}{},
+		censor: censor{node.Censor(target.URLs)}, cmd: exec.Command("sh", "-c", command),
+		requests: queue.New[request](), reaped: make(chan struct{}), calls: map[int64]*call{},
 	}
-	a.cmd.Env = append(os.Environ(), "LOCKBENCH_REDIS="+strings.Join(cfg.URLs, ","))
+	a.cmd.Env = append(os.Environ(),
+		"LOCKBENCH_REDIS="+strings.Join(target.URLs, ","), "LOCKBENCH_TOPOLOGY="+target.topology(), "LOCKBENCH_MASTER="+target.Master)
 	a.cmd.Stderr, a.cmd.WaitDelay = &a.stderr, exitGrace
 	if a.stdin, err = a.cmd.StdinPipe(); err != nil {
 		return nil, err
@@ -87,6 +102,7 @@ func Start(ctx context.Context, cfg Config) (_ *Adapter, err error) {
 	go a.clock.run(a.life)
 	greeted := make(chan struct{})
 	go a.supervise(greeted)
+	go a.write()
 
 	select {
 	case <-greeted:
@@ -122,6 +138,7 @@ func (a *Adapter) Close() {
 
 func (a *Adapter) supervise(greeted chan<- struct{}) {
 	defer close(a.reaped)
+	defer a.requests.Close()
 	lines := newLineReader(a.stdout)
 	if err := a.read(lines, greeted); !errors.Is(err, io.EOF) {
 		a.end(&ProtocolError{Line: lines.number, Text: a.censor.head(lines.scanner.Text()), Problem: err.Error()})
@@ -138,14 +155,14 @@ func (a *Adapter) read(lines *lineReader, greeted chan<- struct{}) error {
 	if err != nil {
 		return err
 	}
-	a.Hello = Hello{a.censor.head(hello.Name), hello.Kind}
+	a.Hello, a.Hello.Name = hello, a.censor.head(hello.Name)
 	close(greeted)
 	for err == nil {
 		var r reply
 		if r, err = lines.reply(); err == nil && r.ID != nil {
 			err = a.deliver(r)
 		} else if err == nil {
-			err = a.renew(r)
+			err = a.passOn(r)
 		}
 	}
 	return err
@@ -154,29 +171,77 @@ func (a *Adapter) read(lines *lineReader, greeted chan<- struct{}) error {
 func (a *Adapter) deliver(r reply) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	answer, waiting := a.pending[*r.ID]
-	switch {
-	case waiting:
-		delete(a.pending, *r.ID)
-		answer <- r
-		return nil
-	case *r.ID < 1 || *r.ID > a.lastID:
+	switch c := a.calls[*r.ID]; {
+	case !a.wasSent(*r.ID):
 		return fmt.Errorf("no request has the id %d", *r.ID)
-	}
-	return fmt.Errorf("request %d has already been answered", *r.ID)
-}
-
-// renew ignores the renewal of a lock that is no longer held, since it may have
-// crossed the release.
-func (a *Adapter) renew(r reply) error {
-	a.mu.Lock()
-	renewed, sent := a.renewals[*r.Renewed], 1 <= *r.Renewed && *r.Renewed <= a.lastID
-	a.mu.Unlock()
-	if !sent {
-		return fmt.Errorf(`"renewed" must be the id of an acquire, and no request has the id %d`, *r.Renewed)
-	}
-	if renewed != nil {
-		renewed(a.clock.renewedUntil(time.Now(), r.validFor()))
+	case c == nil && a.Hello.Hosts(): // Its server may have been closed.
+	case c == nil || c.answered:
+		return fmt.Errorf("request %d has already been answered", *r.ID)
+	case c.Op == "acquire" && a.Hello.Kind == strategies.Fenced && r.granted() && (r.Token == nil || *r.Token < 1):
+		return errors.New(`a fenced lock must come with a "token" above zero`)
+	default:
+		if c.answered = true; c.Op != "acquire" {
+			delete(a.calls, c.ID)
+		}
+		c.answer <- r
 	}
 	return nil
+}
+
+func (a *Adapter) wasSent(id int64) bool { return 1 <= id && id <= a.lastID }
+
+// passOn tells a holder that its lock was renewed or lost. It ignores news of a lock
+// that is no longer held, since that may have crossed the release.
+func (a *Adapter) passOn(r reply) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	id := *cmp.Or(r.Renewed, r.Lost)
+	switch c := a.calls[id]; {
+	case !a.wasSent(id):
+		return fmt.Errorf(`"renewed" or "lost" must be the id of an acquire, and no request has the id %d`, id)
+	case c == nil || c.Op != "acquire":
+	case r.Lost != nil:
+		c.lose()
+	default: // A holder whose server is paused must not hold up the other servers.
+		go c.renewed(a.clock.renewedUntil(time.Now(), r.validFor()))
+	}
+	return nil
+}
+
+// send gives a call its id, and queues it for the adapter.
+func (a *Adapter) send(c *call) <-chan reply {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.lastID++
+	c.ID, c.answer = a.lastID, make(chan reply, 1)
+	a.calls[c.ID] = c
+	a.requests.Put(c.request)
+	return c.answer
+}
+
+// forget drops the calls of a server.
+func (a *Adapter) forget(server string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	maps.DeleteFunc(a.calls, func(_ int64, c *call) bool { return c.Server == server })
+}
+
+// write blocks if the adapter has stopped reading. If it fails, the adapter's exit or
+// its missing answer says more than the error would.
+func (a *Adapter) write() {
+	encoder := json.NewEncoder(a.stdin)
+	for r := range a.requests.All() {
+		_ = encoder.Encode(r)
+	}
+}
+
+// Ping returns once the adapter has shown that it is running, or has ended. An adapter
+// that cannot host servers has no way to show that, and is not asked.
+func (a *Adapter) Ping() {
+	if a.Hello.Hosts() {
+		select {
+		case <-a.send(&call{request: request{Op: "ping"}}):
+		case <-a.Done():
+		}
+	}
 }

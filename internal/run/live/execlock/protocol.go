@@ -3,6 +3,7 @@ package execlock
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,15 +26,42 @@ type Hello struct {
 	// Name is the lock library and its version, in the adapter's words.
 	Name string          `json:"hello"`
 	Kind strategies.Kind `json:"kind"`
+	// Protocol and Nodes are zero if the adapter does not say.
+	Protocol int64 `json:"protocol"`
+	Nodes    int64 `json:"nodes"`
+}
+
+// hostingProtocol is the first version of the protocol with open, close and ping.
+const hostingProtocol = 2
+
+// Hosts reports whether the adapter can host many servers at once.
+func (h Hello) Hosts() bool { return h.Protocol >= hostingProtocol }
+
+func (h Hello) validate() error {
+	switch {
+	case h.Name == "":
+		return errors.New(`the first line must be a hello, such as {"hello":"my-lock 1.0","kind":"fixed"}`)
+	case h.Kind != strategies.Fixed && h.Kind != strategies.Renewing && h.Kind != strategies.Fenced:
+		return errors.New(`"kind" must be "fixed", "renewing" or "fenced"`)
+	case h.Protocol < 0 || h.Protocol > hostingProtocol:
+		return fmt.Errorf(`"protocol" must be 1 or %d`, hostingProtocol)
+	case h.Nodes < 0 || h.Nodes > strategies.MaxNodes:
+		return fmt.Errorf(`"nodes" must be from 1 to %d`, strategies.MaxNodes)
+	}
+	return nil
 }
 
 type request struct {
-	ID     int64  `json:"id"`
-	Op     string `json:"op"`
-	Worker string `json:"worker"`
-	Key    string `json:"key"`
-	TTL    int64  `json:"ttl_ms,omitempty"`
-	Wait   *int64 `json:"wait_ms,omitempty"`
+	ID       int64    `json:"id"`
+	Op       string   `json:"op"`
+	Server   string   `json:"server,omitempty"`
+	Redis    []string `json:"redis,omitempty"`
+	Worker   string   `json:"worker,omitempty"`
+	Key      string   `json:"key,omitempty"`
+	TTL      int64    `json:"ttl_ms,omitempty"`
+	Wait     *int64   `json:"wait_ms,omitempty"`
+	Topology string   `json:"topology,omitempty"`
+	Master   string   `json:"master,omitempty"`
 }
 
 // waitMillis rounds up, so that only a wait of zero means one attempt.
@@ -44,13 +72,15 @@ func waitMillis(wait time.Duration) int64 {
 	return int64(math.Ceil(float64(wait) / float64(time.Millisecond)))
 }
 
-// reply is an answer or a renewal. Fields that it does not name are ignored.
+// reply is an answer, or news of a lock: that it has been renewed or lost. Fields that it does not name are ignored.
 type reply struct {
 	ID      *int64   `json:"id"`
 	OK      *bool    `json:"ok"`
 	Error   *string  `json:"error"`
 	Renewed *int64   `json:"renewed"`
+	Lost    *int64   `json:"lost"`
 	Valid   *float64 `json:"valid_ms"`
+	Token   *int64   `json:"token"`
 }
 
 func (r reply) granted() bool { return r.Error == nil && r.OK != nil && *r.OK }
@@ -64,10 +94,10 @@ func (r reply) validate() error {
 	switch {
 	case r.Valid != nil && *r.Valid > float64(maxValid.Milliseconds()):
 		return errors.New(`"valid_ms" is over a year: it is the time left, not a date`)
-	case r.ID == nil && r.Renewed == nil:
-		return errors.New(`it has neither "id" nor "renewed"`)
-	case r.ID != nil && r.Renewed != nil:
-		return errors.New(`it has both "id" and "renewed"`)
+	case r.ID == nil && r.Renewed == nil && r.Lost == nil:
+		return errors.New(`it has none of "id", "renewed" and "lost"`)
+	case r.ID != nil && r.Renewed != nil || r.Lost != nil && cmp.Or(r.ID, r.Renewed) != nil:
+		return errors.New(`it has more than one of "id", "renewed" and "lost"`)
 	case r.Renewed != nil && r.Valid == nil:
 		return errors.New(`a renewal needs "valid_ms"`)
 	case r.ID != nil && r.OK == nil && r.Error == nil:
@@ -93,14 +123,10 @@ func newLineReader(r io.Reader) *lineReader {
 
 func (l *lineReader) hello() (Hello, error) {
 	hello, err := decodeNext[Hello](l)
-	switch {
-	case err != nil:
-	case hello.Name == "":
-		err = errors.New(`the first line must be a hello, such as {"hello":"my-lock 1.0","kind":"fixed"}`)
-	case hello.Kind != strategies.Fixed && hello.Kind != strategies.Renewing:
-		err = errors.New(`"kind" must be "fixed" or "renewing"`)
+	if err != nil {
+		return hello, err
 	}
-	return hello, err
+	return hello, hello.validate()
 }
 
 func (l *lineReader) reply() (reply, error) {

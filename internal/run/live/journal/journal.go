@@ -1,8 +1,10 @@
-// Package journal carries a server's events to the harness through shared
-// memory. An event that has been appended survives SIGKILL, and costs no system call.
+// Package journal carries the events of a process's servers to the harness through
+// shared memory. An event that has been appended survives SIGKILL, and costs no system
+// call. Each server is known by its seat, a number that is unique in the process.
 package journal
 
 import (
+	"encoding/binary"
 	"os"
 	"slices"
 	"sync"
@@ -40,7 +42,7 @@ func share(file *os.File) (shared, error) {
 	return shared{(*header)(unsafe.Pointer(&memory[0])), memory, memory[headerSize:]}, nil
 }
 
-// Writer is the server's end. It is safe for concurrent use.
+// Writer is the servers' end. It is safe for concurrent use.
 type Writer struct {
 	shared
 	mu     sync.Mutex
@@ -55,19 +57,19 @@ func NewWriter(file *os.File) (*Writer, error) {
 
 // Append adds an event that happens now, on a clock that starts at origin. It
 // waits while the ring is full.
-func (w *Writer) Append(e *history.Event, origin time.Duration) {
+func (w *Writer) Append(seat int, e *history.Event, origin time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	e.T = proc.Now() - origin
-	w.record = encode(w.record[:0], e)
+	w.record = encode(binary.AppendVarint(w.record[:0], int64(seat)), e)
 	w.commit()
 }
 
 // Hint adds a hint. The harness sees it before the command that it announces.
-func (w *Writer) Hint(hint *wire.Hint) {
+func (w *Writer) Hint(seat int, hint *wire.Hint) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.record = encodeHint(w.record[:0], hint)
+	w.record = encodeHint(binary.AppendVarint(w.record[:0], int64(seat)), hint)
 	w.commit()
 }
 
@@ -82,18 +84,26 @@ func (w *Writer) commit() {
 	w.written.Store(to)
 }
 
-// Beat shows that the server is running.
+// Beat shows that the process is running.
 func (w *Writer) Beat() { w.beat.Store(int64(proc.Now())) }
 
-// Reader is the harness's end.
+// Reader is the harness's end. It is safe for concurrent use.
 type Reader struct {
 	shared
 	// File is for the Writer's process. It has no name.
 	File *os.File
-	// Hints collects the hints that Drain comes across, until the caller empties it.
-	Hints   []*wire.Hint
+
+	mu      sync.Mutex
 	decoder decoder
 	stashed [][]byte
+	unread  map[int]*Entries
+	closed  bool
+}
+
+// Entries are what one server has written, in order of time.
+type Entries struct {
+	Events []history.Event
+	Hints  []*wire.Hint
 }
 
 // NewReader makes an empty journal.
@@ -102,7 +112,7 @@ func NewReader() (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{File: file, decoder: newDecoder()}
+	r := &Reader{File: file, decoder: newDecoder(), unread: map[int]*Entries{}}
 	if err = os.Remove(file.Name()); err == nil {
 		err = file.Truncate(headerSize + ringSize)
 	}
@@ -116,36 +126,81 @@ func NewReader() (*Reader, error) {
 	return r, nil
 }
 
-// Stash makes room in the ring, and leaves the work of decoding to Drain.
-func (r *Reader) Stash() {
-	from, to := r.read.Load(), r.written.Load()
-	start, size := from%ringSize, to-from
-	first := min(size, ringSize-start)
-	r.stashed = append(r.stashed, slices.Concat(r.ring[start:start+first], r.ring[:size-first]))
-	r.read.Store(to)
+// Follow keeps the entries of a seat for Drain, until Forget. Those of any other seat are dropped.
+func (r *Reader) Follow(seat int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.unread[seat] = new(Entries)
 }
 
-// Drain appends the events that it has not returned before, in order of time.
-func (r *Reader) Drain(events []history.Event) []history.Event {
-	r.Stash()
+// Forget undoes Follow.
+func (r *Reader) Forget(seat int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.unread, seat)
+}
+
+// Stash makes room in the ring, and leaves the work of decoding to Drain.
+func (r *Reader) Stash() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stash()
+}
+
+func (r *Reader) stash() {
+	if r.closed {
+		return
+	}
+	if from, to := r.read.Load(), r.written.Load(); from < to {
+		start, size := from%ringSize, to-from
+		first := min(size, ringSize-start)
+		r.stashed = append(r.stashed, slices.Concat(r.ring[start:start+first], r.ring[:size-first]))
+		r.read.Store(to)
+	}
+}
+
+// Drain replaces the contents of into with the entries of a seat that it has not
+// returned before. It reuses their memory.
+func (r *Reader) Drain(seat int, into *Entries) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stash()
 	for _, r.decoder.rest = range r.stashed {
 		for len(r.decoder.rest) > 0 {
+			entries := r.unread[int(r.decoder.number())]
+			if entries == nil {
+				entries = new(Entries)
+			}
 			if r.decoder.rest[0] == hintMark {
-				r.Hints = append(r.Hints, r.decoder.hint())
+				entries.Hints = append(entries.Hints, r.decoder.hint())
 			} else {
-				events = append(events, r.decoder.event())
+				entries.Events = append(entries.Events, r.decoder.event())
 			}
 		}
 	}
-	r.stashed = nil
-	return events
+	r.stashed, into.Events, into.Hints = nil, into.Events[:0], into.Hints[:0]
+	if entries := r.unread[seat]; entries != nil {
+		*into, *entries = *entries, *into
+	}
 }
 
-// LastBeat is the proc.Now of the latest Beat.
-func (r *Reader) LastBeat() time.Duration { return time.Duration(r.beat.Load()) }
+// LastBeat is the proc.Now of the latest Beat, or zero.
+func (r *Reader) LastBeat() time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed {
+		return 0
+	}
+	return time.Duration(r.beat.Load())
+}
 
-// Close frees the journal. No method may be called afterwards.
+// Close frees the journal, which is empty from then on. It may be repeated.
 func (r *Reader) Close() {
-	_ = proc.Unmap(r.memory)
-	_ = r.File.Close()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.closed {
+		r.closed = true
+		_ = proc.Unmap(r.memory)
+		_ = r.File.Close()
+	}
 }

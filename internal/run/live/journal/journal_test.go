@@ -36,9 +36,11 @@ func TestEventsArriveWholeAndInOrderThroughAFullRing(t *testing.T) {
 			want[i].Detail = &history.Detail{Name: "get", Node: "n1", Step: "read", For: time.Duration(i), Note: strings.Repeat("é", i%7)}
 		}
 	}
+	reader.Follow(1)
 	go func() {
 		for _, e := range want {
-			writer.Append(&e, 0)
+			writer.Append(2, &history.Event{Type: history.OK, Op: history.Audit}, 0) // Another seat's events stay out.
+			writer.Append(1, &e, 0)
 		}
 	}()
 	// The writer must wait for the reader, and overwrite nothing.
@@ -46,8 +48,9 @@ func TestEventsArriveWholeAndInOrderThroughAFullRing(t *testing.T) {
 		runtime.Gosched()
 	}
 	var got []history.Event
-	for len(got) < len(want) {
-		got = reader.Drain(got)
+	for entries := new(Entries); len(got) < len(want); {
+		reader.Drain(1, entries)
+		got = append(got, entries.Events...)
 	}
 	for i := range got {
 		if i > 0 && got[i].T < got[i-1].T {

@@ -27,3 +27,6 @@ func Map(*os.File, int) ([]byte, error) { return nil, ErrUnsupported }
 
 // Unmap returns ErrUnsupported.
 func Unmap([]byte) error { return ErrUnsupported }
+
+// FileLimit is never called.
+func FileLimit() int { return 0 }

@@ -54,3 +54,13 @@ func machineClock() time.Duration {
 	_ = unix.ClockGettime(monotonic, &reading) // It fails only for a clock that does not exist.
 	return time.Duration(reading.Nano())
 }
+
+// FileLimit returns how many files this process may have open. Go has raised that limit
+// as far as it can, and from this call on the processes that this one starts inherit it.
+func FileLimit() int {
+	limit := syscall.Rlimit{Cur: 1024}
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil {
+		_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)
+	}
+	return int(min(limit.Cur, 1<<20))
+}

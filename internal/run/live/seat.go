@@ -1,0 +1,226 @@
+package live
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/run"
+	"github.com/lockbench/lockbench/internal/run/fault"
+	"github.com/lockbench/lockbench/internal/run/live/child"
+	"github.com/lockbench/lockbench/internal/run/live/execlock"
+	"github.com/lockbench/lockbench/internal/run/live/journal"
+	"github.com/lockbench/lockbench/internal/run/live/node"
+	"github.com/lockbench/lockbench/internal/run/live/queue"
+	"github.com/lockbench/lockbench/internal/run/wire"
+	"github.com/lockbench/lockbench/workload"
+)
+
+// seat is an application server's place in a process, from its start to its crash. In a
+// process of its own, a server is paused and killed by signals. In a warm process, which
+// it shares, the link holds or cuts its traffic and an order stops its workers.
+type seat struct {
+	runner  *runner
+	id      workload.ServerID
+	link    *wire.Server
+	process *process
+	number  int
+	// ready gets a value once the server can begin, or cannot. hello is set by then.
+	ready chan error
+	hello execlock.Hello
+	// closed is closed once the server has closed its clients.
+	closed chan struct{}
+
+	// The rest is guarded by the run's turns.
+	entries                   journal.Entries
+	begun, paused, wantsClose bool
+	// withheld holds the answers that wait for a pause to end.
+	withheld []child.Order
+}
+
+// spawn is called in a turn.
+func (r *runner) spawn(id workload.ServerID) (*seat, error) {
+	s := &seat{runner: r, id: id, link: r.director.Link.Join(id), ready: make(chan error, 1), closed: make(chan struct{})}
+	job, err := s.job()
+	if r.warm != nil {
+		s.process = r.host.process
+	} else if err == nil {
+		s.process, err = r.engine.startProcess()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot start a process for %s: %w", id, err)
+	}
+	var notices *queue.Queue[child.Notice]
+	s.number, notices = s.process.join()
+	r.seats, r.servers[id] = append(r.seats, s), s
+	r.tasks.Go(func() { s.listen(notices) })
+	s.order(child.Order{Job: job})
+	return s, nil
+}
+
+// job starts the listeners that the job's addresses lead to.
+func (s *seat) job() (*child.Job, error) {
+	r := s.runner
+	job := &child.Job{
+		Server: s.id, Strategy: r.job.Strategy, Adapter: r.adapter, OnlyHello: r.onlyHello, Scenario: *r.setup.Scenario, Seed: r.setup.Seed,
+		Prefix: r.setup.Prefix, Drift: r.setup.Drift, Direct: r.direct(), Trace: r.job.Trace, Pulse: r.pulse(), Grace: r.tolerance(),
+	}
+	for id, n := range r.nodes {
+		addr, err := r.listen(s.link, workload.NodeID(id))
+		if err != nil {
+			return nil, err
+		}
+		job.URLs, job.Addrs = append(job.URLs, n.URL), append(job.Addrs, addr)
+		if workload.NodeID(id) == workload.StoreNode {
+			continue
+		} else if r.adapterIsDirect() {
+			job.Target.URLs = append(job.Target.URLs, n.URL)
+		} else {
+			job.Target.URLs = append(job.Target.URLs, node.Through(n.URL, addr))
+		}
+	}
+	return job, nil
+}
+
+func (s *seat) order(o child.Order) {
+	o.Seat = s.number
+	s.process.orders.Put(o)
+}
+
+func (s *seat) listen(notices *queue.Queue[child.Notice]) {
+	for n := range notices.All() {
+		switch {
+		case n.Ready != nil:
+			s.hello = *n.Ready
+			s.setReady(nil)
+		case n.Closed:
+			close(s.closed)
+		case n.Failure != "" || n.AdapterExit != "" && s.runner.warm != nil:
+			s.fail(cmp.Or(n.Failure, n.AdapterExit))
+		default:
+			s.turn(func() { s.heed(n) })
+		}
+	}
+}
+
+func (s *seat) setReady(err error) {
+	select {
+	case s.ready <- err:
+	default:
+	}
+}
+
+// turn waits for a run that is about to begin, and skips a server that has been killed.
+func (s *seat) turn(do func()) {
+	select {
+	case <-s.runner.begun:
+	case <-s.runner.ctx.Done():
+	}
+	s.runner.turn(func() {
+		if !s.link.Dead {
+			do()
+		}
+	})
+}
+
+func (s *seat) fail(reason string) {
+	s.setReady(errors.New(reason))
+	s.turn(func() { s.runner.abort("%s", reason) })
+}
+
+func (s *seat) heed(n child.Notice) {
+	r := s.runner
+	switch {
+	case n.Question != nil:
+		answer := child.Order{Answer: &child.Answer{ID: n.Question.ID, Delay: r.director.Plan.Reach(n.Question.Point).Delay}}
+		// A signal takes a moment to stop every thread, in which the asker must not go on.
+		if s.paused {
+			s.withheld = append(s.withheld, answer)
+		} else {
+			s.order(answer)
+		}
+	case n.WantsClose:
+		s.wantsClose = true
+	case n.Finished != 0:
+		r.director.Finished(workload.WorkerID{Server: s.id, Number: n.Finished})
+	case r.probing || s.id == run.Newcomer:
+		r.abort("on a server that was to probe, %s", n.AdapterExit)
+	default:
+		r.note(n.AdapterExit + "; that counts as a crash of its server")
+		r.director.Record(history.Event{Type: history.Info, Op: history.Fault, Detail: &history.Detail{
+			Name: fault.Crash.Name, Effect: fault.Crash.Effect, Server: s.id.String(), Note: "crashed: " + r.engine.censor.Replace(n.AdapterExit),
+		}})
+		r.director.Server(s.id).Crash(fault.Never)
+	}
+}
+
+// drain returns what the server has recorded since the last call.
+func (s *seat) drain() *journal.Entries {
+	s.process.journal.Drain(s.number, &s.entries)
+	return &s.entries
+}
+
+func (s *seat) pause(d time.Duration) {
+	if s.paused = true; s.runner.warm != nil {
+		s.order(child.Order{Pause: d})
+	} else {
+		s.process.group.Pause()
+	}
+}
+
+func (s *seat) resume() {
+	if s.runner.warm == nil {
+		s.process.group.Resume()
+	}
+	for _, answer := range s.withheld {
+		s.order(answer)
+	}
+	s.paused, s.withheld = false, nil
+}
+
+// kill returns the server's last events. It can add none afterwards.
+func (s *seat) kill() []history.Event {
+	if s.runner.warm != nil {
+		s.order(child.Order{Close: true})
+	} else {
+		s.process.group.Kill()
+	}
+	defer s.process.journal.Forget(s.number)
+	return s.drain().Events
+}
+
+// How long a server may take to close its clients: alone, and among hundreds in a warm process.
+const (
+	closeLimit     = time.Second
+	warmCloseLimit = 20 * time.Second
+)
+
+// close ends the server once the run is over.
+func (s *seat) close() {
+	defer s.process.leave(s.number)
+	if s.runner.warm != nil {
+		// A client that lives on could reach another run, once that has been given its ports.
+		if !s.closeWithin(warmCloseLimit) {
+			s.process.pass(child.Notice{Failure: "the lock's client was not closed in time"})
+			s.process.close()
+		}
+		return
+	}
+	if s.wantsClose && !s.link.Dead && !s.paused {
+		s.closeWithin(closeLimit)
+	}
+	s.process.close()
+}
+
+func (s *seat) closeWithin(limit time.Duration) bool {
+	s.order(child.Order{Close: true})
+	select {
+	case <-s.closed:
+	case <-s.process.group.Exited():
+	case <-time.After(limit):
+		return false
+	}
+	return true
+}
