@@ -3,6 +3,7 @@ package judge
 import (
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
@@ -34,14 +35,17 @@ func symptoms(h *history.History, report checker.Report) (found []engine.Symptom
 }
 
 func causeOfClash(h *history.History, w *checker.Witness) (cause string) {
-	owners := map[string]string{}
+	owners, expired := map[string]string{}, false
 	for e := range eventsUpTo(h, w) {
 		switch change := e.Info(); {
-		case e.Op == history.Renew && e.Type == history.OK && e.T == w.At:
+		case e.Op == history.Renew && e.Type == history.OK && (e.T == w.At || expired && e.Until > e.T):
 			return "false renewal"
 		case e.Op != history.Key:
 		case change.Name == history.KeySet || change.Name == history.KeyRestore:
-			owners[change.Node] = e.Worker
+			owners[change.Node], expired = e.Worker, false
+		case change.Name == history.KeyExpire:
+			delete(owners, change.Node)
+			expired = len(owners) == 0
 		case change.Name == history.KeyExtend && e.Worker != owners[change.Node]:
 			cause = "false renewal"
 		case change.Name == history.KeyDelete && (e.Worker != owners[change.Node] || e.T >= w.From):
@@ -51,15 +55,24 @@ func causeOfClash(h *history.History, w *checker.Witness) (cause string) {
 	return cause
 }
 
+// causeOfWait looks at the key as it was at the end of the wait. One that is younger than a lease
+// says nothing, since waiters set keys too. A history from real servers does not show keys at all.
 func causeOfWait(h *history.History, w *checker.Witness) (cause string) {
+	type life struct{ from, until time.Duration }
+	keys := map[string]life{}
 	for e := range eventsUpTo(h, w) {
-		switch {
-		case e.Op != history.Key:
-		case !e.HasUntil || e.Until < w.At:
-			cause = "key free"
-		case e.Until == history.UntilRelease:
-			cause = "no expiry"
-		default:
+		if change := e.Info(); e.Op == history.Key {
+			key := life{e.T, e.Until}
+			if change.Name == history.KeyExtend {
+				key.from = keys[change.Node].from
+			}
+			keys[change.Node], cause = key, "key free"
+		}
+	}
+	for _, key := range keys {
+		if key.until == history.UntilRelease {
+			return "no expiry"
+		} else if key.until >= w.At && w.At-key.from > h.TTL {
 			cause = "key kept"
 		}
 	}

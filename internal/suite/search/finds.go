@@ -95,7 +95,7 @@ func (h *hunt) conclude(ctx context.Context, summary results.Search) (cells []re
 
 // retell shrinks a find, and runs it again for its story.
 func (h *hunt) retell(ctx context.Context, f *find) error {
-	t, err := (&shrinker{h, f.symptom.Property}).shrink(ctx, f.trial)
+	t, err := (&shrinker{h, f.symptom}).shrink(ctx, f.trial)
 	if err != nil {
 		return err
 	} else if h.realTime() {

@@ -100,6 +100,20 @@ func TestReportsEachOfTwoBugsOnce(t *testing.T) {
 	}
 }
 
+// Each of these has one flaw, which shows under many faults and in several shapes.
+func TestReportsOneFlawOnce(t *testing.T) {
+	registry := append(strategies.Builtin(), flawed.All...)
+	for name, want := range map[string]string{"watchdog-naive": "false renewal", "bare-pexpire": "false renewal", "one-node-vetoes": "key free"} {
+		strategy, err := registry.Find(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := bugsIn(search(t, strategy, Search{Seed: 1, Budget: testenv.Seeds(DefaultBudget, 900, 900)})); !slices.Equal(got, []string{want}) {
+			t.Errorf("%s: found %q, want only %q", name, got, want)
+		}
+	}
+}
+
 func TestMergingLosesNoBug(t *testing.T) {
 	// Both searches end with their last single fault, or in a thorough test with their last pair.
 	exhaust := func(strategy strategies.Strategy, unmerged bool) (bugs []string, runs int) {

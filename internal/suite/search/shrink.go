@@ -5,16 +5,15 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/workload"
 )
 
-// shrinker makes a counter-example smaller for as long as it still breaks the same property.
+// shrinker makes a counter-example smaller for as long as it still shows the same bug.
 type shrinker struct {
 	*hunt
-	property checker.Property
+	symptom engine.Symptom
 }
 
 // shrink returns a run from which no fault, key, worker or request can be spared. It
@@ -41,7 +40,9 @@ func (s *shrinker) shrink(ctx context.Context, t *trial) (*trial, error) {
 // With fewer workers or requests, the call that a fault must strike comes at another time.
 func (s *shrinker) firstThatBreaks(ctx context.Context, scenarios []workload.Scenario, answeredOnly bool) (*trial, error) {
 	breaks := func(t *trial) bool {
-		return t.Report.Findings[s.property].Verdict == checker.Broken && (t.answered() || !answeredOnly)
+		return (t.answered() || !answeredOnly) && slices.ContainsFunc(t.Symptoms, func(shown engine.Symptom) bool {
+			return shown.Property == s.symptom.Property && (s.symptom.Cause == "" || shown.Cause == s.symptom.Cause)
+		})
 	}
 	t, err := s.first(ctx, scenarios, breaks)
 	// In real time a round of runs takes seconds however few they are, so one round does for all.
