@@ -183,7 +183,7 @@ func (t *tester) search() {
 	s := &search.Search{Strategies: []strategies.Strategy{t.strategy}, Seed: t.seed, Budget: *t.budget, Replay: t.call.Replay}
 	eng := t.engine
 	if t.live {
-		s.Confirm, eng = t.processes, t.processes.Warm(live.DefaultWarmSlots)
+		s.Confirm, eng = t.processes, t.processes.Warm(0)
 		defer eng.Close()
 	}
 	r, err := s.Run(t.Context(), eng)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,7 +112,7 @@ func (a *app) searchLive(ctx context.Context, s *search.Search, flags *liveFlags
 		}
 	}
 	s.Confirm, s.Replay = eng, flags.replayer()
-	r, err := a.searchOn(ctx, s, eng.Warm(cmp.Or(flags.parallel, live.DefaultWarmSlots)))
+	r, err := a.searchOn(ctx, s, eng.Warm(flags.parallel))
 	eng.Describe(r)
 	return r, err
 }

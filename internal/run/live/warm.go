@@ -42,19 +42,25 @@ type host struct {
 }
 
 const (
-	// DefaultWarmSlots is the most runs at once. There are fewer while the machine lags.
-	DefaultWarmSlots = 400
+	// warmSlots is the most runs at once by default. There are fewer while the machine lags.
+	warmSlots = 400
+	// borrowedSlots is the same on servers of the user's, which may have other work and few connections to spare.
+	borrowedSlots = 32
 	// seatsPerHost is the number of servers after which a process is replaced, in case its lock leaks.
 	seatsPerHost = 4000
 	// preparingAtOnce is small, so that runs start only as fast as their clients can be opened.
 	preparingAtOnce = 3
 )
 
-// Warm returns an engine that makes up to so many runs at once. Close it before e.
+// Warm returns an engine that makes up to so many runs at once, or the default
+// number if that is zero. Close it before e.
 func (e *Engine) Warm(slots int) *Warm {
+	if len(e.options.URLs) > 0 {
+		slots = cmp.Or(slots, borrowedSlots)
+	}
 	ctx, stop := context.WithCancel(context.Background())
 	w := &Warm{
-		engine: e, slots: slots, preparing: make(chan struct{}, preparingAtOnce), stop: stop, stopped: make(chan struct{}),
+		engine: e, slots: cmp.Or(slots, warmSlots), preparing: make(chan struct{}, preparingAtOnce), stop: stop, stopped: make(chan struct{}),
 		// Each relay has two sockets, and the runs that have begun will open more.
 		maxRelays: int64(proc.FileLimit() / 4),
 	}

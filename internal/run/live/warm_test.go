@@ -8,7 +8,7 @@ import (
 
 func warm(t *testing.T, options live.Options) *live.Warm {
 	options.TimeScale = 0.2
-	w := open(t, options).Warm(live.DefaultWarmSlots)
+	w := open(t, options).Warm(0)
 	t.Cleanup(func() { _ = w.Close() })
 	return w
 }
