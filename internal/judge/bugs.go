@@ -2,6 +2,7 @@ package judge
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"time"
 
@@ -35,17 +36,19 @@ func symptoms(h *history.History, report checker.Report) (found []engine.Symptom
 }
 
 func causeOfClash(h *history.History, w *checker.Witness) (cause string) {
-	owners, expired := map[string]string{}, false
+	owners := map[string]string{}
+	ownsNoKey := func(worker string) bool {
+		return len(owners) > 0 && !slices.Contains(slices.Collect(maps.Values(owners)), worker)
+	}
 	for e := range eventsUpTo(h, w) {
 		switch change := e.Info(); {
-		case e.Op == history.Renew && e.Type == history.OK && (e.T == w.At || expired && e.Until > e.T):
+		case e.Op == history.Renew && e.Type == history.OK && (e.T == w.At || e.Until > e.T && ownsNoKey(e.Worker)):
 			return "false renewal"
 		case e.Op != history.Key:
 		case change.Name == history.KeySet || change.Name == history.KeyRestore:
-			owners[change.Node], expired = e.Worker, false
+			owners[change.Node] = e.Worker
 		case change.Name == history.KeyExpire:
-			delete(owners, change.Node)
-			expired = len(owners) == 0
+			owners[change.Node] = ""
 		case change.Name == history.KeyExtend && e.Worker != owners[change.Node]:
 			cause = "false renewal"
 		case change.Name == history.KeyDelete && (e.Worker != owners[change.Node] || e.T >= w.From):
