@@ -16,11 +16,13 @@ import (
 
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/libraries/catalog"
+	"github.com/lockbench/lockbench/libraries/scoreboard"
 )
 
 const usage = `Usage:
   go run -C libraries . NAME [run|search|bench|replay] [lockbench's flags]
   go run -C libraries . NAME build
+  go run -C libraries . scoreboard [--parts run,search,bench] [--remake] [NAME...]
 
 NAME is a library, several with commas between them, or all.
 
@@ -55,6 +57,9 @@ func dispatch(ctx context.Context, args []string) error {
 	}
 	if _, err := os.Stat("catalog/catalog.go"); err != nil {
 		return usageError{errors.New(`this command runs in the libraries folder: use "go run -C libraries ."`)}
+	}
+	if args[0] == "scoreboard" {
+		return updateScoreboard(ctx, scoreboard.Board{Root: ".."}, args[1:])
 	}
 	libraries, err := catalog.Find(strings.Split(args[0], ",")...)
 	if err != nil {

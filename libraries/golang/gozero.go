@@ -16,13 +16,16 @@ var GoZero = strategies.Strategy{
 	Kind: strategies.Fixed, Nodes: 1, NewLocker: newGoZero,
 }
 
+// Merely importing go-zero starts a goroutine that logs to standard output each minute.
+func init() { logx.Disable() }
+
 // goZeroTolerance is what the library adds to an expiry, which it takes in whole seconds.
 const goZeroTolerance = 500 * time.Millisecond
 
 func newGoZero(cfg strategies.Config) strategies.Locker {
-	logx.Disable() // It would log to standard output.
-	// NonBlock is true in a configuration that go-zero loads. The client cannot be closed.
-	store := redis.MustNewRedis(redis.RedisConf{Host: cfg.Addrs[0], Type: redis.NodeType, NonBlock: true})
+	// NonBlock is true in a configuration that go-zero loads.
+	store := redis.MustNewRedis(redis.RedisConf{Host: freshSpelling(cfg.Addrs[0]), Type: redis.NodeType, NonBlock: true})
+	cfg.OnClose(func() { closeGoZero(store) })
 	expiry := cfg.TTL.Truncate(time.Second)
 	return func(ctx context.Context, claim strategies.Claim) (lock strategies.Lock, err error) {
 		mutex := redis.NewRedisLock(store, claim.Key)

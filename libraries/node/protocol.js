@@ -44,6 +44,7 @@ const whole = (ms) => Math.max(0, Math.floor(ms));
 class Server {
   /** @type {Map<string, Held>} */
   holds = new Map();
+  closed = false;
 
   /** @param {string[]} urls */
   constructor(urls) {
@@ -69,6 +70,9 @@ class Server {
       return { ok: false };
     }
     this.holds.set(`${worker} ${key}`, held);
+    if (this.closed) {
+      this.close(); // The lock's reply was already on its way.
+    }
     return { ok: true, valid_ms: whole(held.validMs) };
   }
 
@@ -80,6 +84,7 @@ class Server {
   }
 
   close() {
+    this.closed = true;
     for (const client of this.clients) {
       client.disconnect();
       // A library would retry a command that fails. One that never settles ends its
@@ -88,6 +93,7 @@ class Server {
     }
     // These releases reach no node, but they stop the renewal timers.
     this.holds.forEach((held) => void held.release());
+    this.holds.clear();
   }
 }
 

@@ -1,4 +1,4 @@
-"""redis-py's Lock, as an adapter for lockbench's --exec. See docs/exec.md."""
+"""redis-py's Lock, as an adapter for version 1 of the protocol, which must keep working."""
 
 import json
 import os
