@@ -4,13 +4,15 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 )
 
-// redisson is a Go implementation of the protocol of Redisson's RLock, as its
-// lock() and tryLock(wait) use it. Each request counts as a thread of its own.
+// redisson is a model of the RLock of Redisson 4.8, as lock() and tryLock(wait)
+// use it on a pool of threads. It has the library's faults: see docs/redisson.md.
 func init() {
 	register(140, Strategy{
 		Name:      "redisson",
@@ -22,84 +24,128 @@ func init() {
 }
 
 var (
-	rlockAcquireSource = luaSource("redisson_acquire")
-	rlockReleaseScript = script("redisson_release")
-	rlockRenewScript   = script("redisson_renew")
+	rlockAcquireScript = newRLockScript("redisson_acquire")
+	rlockReleaseScript = newRLockScript("redisson_release")
 )
 
+// rlockLatchTTL is about how long Redisson keeps the record of a release.
+const rlockLatchTTL = 18 * time.Second
+
+// rlock is one Redisson client, which all the workers of a server share.
 type rlock struct {
-	node     *redis.Client
+	client   *rlockClient
 	ttl      time.Duration
-	clientID string
+	id       string
 	channels *subscriptions
+	watchdog *rlockWatchdog
 }
 
 func newRLock(cfg Config) *rlock {
-	return &rlock{cfg.Nodes[0], cfg.TTL, rand.Text(), newSubscriptions(cfg.Nodes[0], cfg.Backoff)}
+	client := newRLockClient(cfg)
+	return &rlock{
+		client: client, ttl: cfg.TTL, id: rand.Text(),
+		channels: newSubscriptions(client.node, client.timeout, cfg.Backoff),
+		watchdog: newRLockWatchdog(client, cfg.TTL),
+	}
 }
 
-func (r *rlock) field(claim Claim) ownedKey {
-	return ownedKey{r.node, claim.Key, r.clientID + ":" + claim.Request, r.ttl}
+// owner names the client and the thread. A worker is one thread in request after
+// request. A claim that names no worker counts as a thread of its own.
+func (r *rlock) owner(claim Claim) string {
+	if claim.Worker == 0 {
+		return r.id + ":" + claim.Request
+	}
+	return r.id + ":" + strconv.Itoa(claim.Worker)
 }
 
-func rlockChannel(key string) string { return "redisson_lock__channel:{" + key + "}" }
+// besideKey returns a name that falls in the same cluster slot as key.
+func besideKey(prefix, key string) string {
+	if strings.Contains(key, "{") {
+		return prefix + ":" + key
+	}
+	return prefix + ":{" + key + "}"
+}
+
+func rlockChannel(key string) string { return besideKey("redisson_lock__channel", key) }
 
 func (r *rlock) acquireWithWatchdog(ctx context.Context, claim Claim) (Lock, error) {
 	lock, err := r.acquire(ctx, claim)
-	if err != nil {
+	if err == nil {
+		r.watchdog.add(ctx, claim, r.owner(claim))
+	}
+	return lock, err
+}
+
+// acquire makes one attempt, and subscribes only if that finds the lock busy. An
+// attempt that fails with an error ends the call, and is not undone.
+func (r *rlock) acquire(ctx context.Context, claim Claim) (Lock, error) {
+	if err := ctx.Err(); err != nil {
 		return Lock{}, err
 	}
-	return r.field(claim).keepAlive(ctx, lock, claim, func(ctx context.Context, k ownedKey) error {
-		return k.run(ctx, rlockRenewScript)
-	}), nil
-}
+	start := time.Now()
+	left := func() time.Duration { return claim.Wait - time.Since(start) }
+	lock, _, err := r.attempt(ctx, claim)
+	if !isBusy(err) || left() <= 0 {
+		return lock, err
+	}
 
-// acquire does not poll: between attempts it sleeps until a release is
-// published or the holder's lease has run out.
-func (r *rlock) acquire(ctx context.Context, claim Claim) (Lock, error) {
-	k, start := r.field(claim), time.Now()
-	var released *subscription
-	for {
-		until := time.Now().Add(r.ttl)
-		pttl, err := rlockAttempt(ctx, k)
-		if errors.Is(err, redis.Nil) {
-			return k.lock(until, rlockRelease), nil
-		} else if err != nil {
-			if released != nil {
-				released.signal() // This waiter may have used up the message that another needs.
-			}
+	// From here on, tryLock(wait) reports some failures as a lock that stayed busy.
+	tryLock := claim.Wait != Forever
+	released := r.channels.join(rlockChannel(claim.Key))
+	defer r.channels.leave(released)
+	if err := released.await(ctx, left()); err != nil {
+		if tryLock && ctx.Err() == nil {
+			err = ErrBusy
+		}
+		return Lock{}, err
+	}
+	for left() > 0 {
+		lock, pttl, err := r.attempt(ctx, claim)
+		if tryLock && errors.Is(err, errResponseTimeout) {
+			break
+		} else if !isBusy(err) {
+			return lock, err
+		}
+		// A key is still alive at a PTTL of zero.
+		if err := released.next(ctx, min(max(pttl, 0)+time.Millisecond, left())); err != nil {
 			return Lock{}, err
 		}
-		left := claim.Wait - time.Since(start)
-		if left <= 0 {
-			return Lock{}, ErrBusy
-		}
-		if released == nil {
-			released = r.channels.join(rlockChannel(k.key))
-			defer r.channels.leave(released)
-		}
-		// A key is still alive at a PTTL of zero. If ctx ends, the next attempt says so.
-		_ = sleep(ctx, min(max(pttl, 0)+time.Millisecond, left), released.wake)
 	}
+	return Lock{}, ErrBusy
 }
 
-// rlockAttempt returns redis.Nil when it has taken the lock, and otherwise the
-// holder's time to live.
-func rlockAttempt(ctx context.Context, k ownedKey) (time.Duration, error) {
-	cmd := sentOnce{redis.NewCmd(ctx, "eval", rlockAcquireSource, 1, k.key, k.value, k.ttl.Milliseconds())}
-	if err := k.node.Process(ctx, cmd); err != nil {
-		return 0, err
+// attempt returns the lock, or ErrBusy and the holder's time to live.
+func (r *rlock) attempt(ctx context.Context, claim Claim) (Lock, time.Duration, error) {
+	reply := r.client.eval(ctx, rlockAcquireScript, failOnTimeout, []string{claim.Key}, r.owner(claim), r.ttl.Milliseconds())
+	pttl, err := reply.Int64()
+	switch {
+	case errors.Is(err, redis.Nil):
+		return r.lock(claim, reply.sent.Add(r.ttl)), 0, nil
+	case err != nil:
+		return Lock{}, 0, err
 	}
-	ms, err := cmd.Int64()
-	return time.Duration(ms) * time.Millisecond, err
+	return Lock{}, time.Duration(pttl) * time.Millisecond, ErrBusy
 }
 
-// sentOnce is a command that go-redis does not resend. A resent acquire would
-// count as a re-entry, which the one release never undoes.
-type sentOnce struct{ *redis.Cmd }
+func (r *rlock) lock(claim Claim, until time.Time) Lock {
+	return Lock{Until: until, Release: func(ctx context.Context) error { return r.release(ctx, claim) }}
+}
 
-func (sentOnce) NoRetry() bool { return true }
-
-func rlockRelease(ctx context.Context, k ownedKey) error {
-	return held(rlockReleaseScript.Run(ctx, k.node, []string{k.key}, k.value, k.ttl.Milliseconds(), rlockChannel(k.key)).Int64())
+// release undoes one entry, and reports success even if others remain. The lock
+// is renewed until the release has ended, however it ends.
+func (r *rlock) release(ctx context.Context, claim Claim) error {
+	owner := r.owner(claim)
+	defer r.watchdog.remove(claim.Key, owner)
+	latch := besideKey("redisson_unlock_latch", claim.Key) + ":" + rand.Text()
+	keys := []string{claim.Key, latch, rlockChannel(claim.Key)}
+	err := r.client.eval(ctx, rlockReleaseScript, failOnTimeout, keys, owner, r.ttl.Milliseconds(), rlockLatchTTL.Milliseconds()).Err()
+	if errors.Is(err, redis.Nil) {
+		err = ErrNotHeld
+	} else if err != nil {
+		return err
+	}
+	// The caller does not wait for this. The delay keeps it from racing the
+	// caller's next command for a connection, so that a simulated run replays.
+	time.AfterFunc(time.Microsecond, func() { r.client.send(context.Background(), resendOnTimeout, "del", latch) })
+	return err
 }

@@ -23,7 +23,7 @@ func newRedissonUnchecked(cfg Config) Locker {
 	return func(ctx context.Context, claim Claim) (Lock, error) {
 		lock, err := r.acquireWithWatchdog(ctx, claim)
 		if isBusy(err) {
-			return r.field(claim).lock(time.Time{}, rlockRelease), nil
+			return r.lock(claim, time.Time{}), nil
 		}
 		return lock, err
 	}

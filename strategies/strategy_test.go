@@ -48,14 +48,15 @@ func TestRedissonReentersAndPublishesItsLastRelease(t *testing.T) {
 	published := make(chan string, 1)
 	go func() { published <- (<-subscriber.Messages()).Message }()
 
-	ctx, claim := t.Context(), strategies.Claim{Key: "lock", Request: "thread-1"}
+	ctx, claim := t.Context(), strategies.Claim{Key: "lock", Worker: 1, Request: "first"}
 	outer, outerErr := acquire(ctx, claim)
+	claim.Request = "second"
 	inner, innerErr := acquire(ctx, claim)
 	fields, _ := server.HKeys("lock")
-	if outerErr != nil || innerErr != nil || len(fields) != 1 || !strings.HasSuffix(fields[0], ":thread-1") || server.HGet("lock", fields[0]) != "2" {
+	if outerErr != nil || innerErr != nil || len(fields) != 1 || !strings.HasSuffix(fields[0], ":1") || server.HGet("lock", fields[0]) != "2" {
 		t.Fatalf("after two acquires: %v, %v, %s", outerErr, innerErr, server.Dump())
 	}
-	if _, err := acquire(ctx, strategies.Claim{Key: "lock", Request: "thread-2"}); !errors.Is(err, strategies.ErrBusy) {
+	if _, err := acquire(ctx, strategies.Claim{Key: "lock", Worker: 2}); !errors.Is(err, strategies.ErrBusy) {
 		t.Errorf("another thread got %v, want ErrBusy", err)
 	}
 	if err := inner.Release(ctx); err != nil || !server.Exists("lock") {
@@ -66,6 +67,15 @@ func TestRedissonReentersAndPublishesItsLastRelease(t *testing.T) {
 	}
 	if err := outer.Release(ctx); !errors.Is(err, strategies.ErrNotHeld) {
 		t.Errorf("a release by a non-owner gave %v, want ErrNotHeld", err)
+	}
+}
+
+func TestRedissonKeepsClaimsWithNoWorkerApart(t *testing.T) {
+	acquire, _ := newLocker(t, "redisson-lease")
+	_, first := acquire(t.Context(), strategies.Claim{Key: "lock", Request: "first"})
+	_, second := acquire(t.Context(), strategies.Claim{Key: "lock", Request: "second"})
+	if first != nil || !errors.Is(second, strategies.ErrBusy) {
+		t.Errorf("two requests got %v and %v, want the lock and ErrBusy", first, second)
 	}
 }
 

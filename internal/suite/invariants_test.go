@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/fixture/flawed"
 	"github.com/lockbench/lockbench/internal/fixture/testenv"
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/internal/suite"
@@ -70,7 +71,7 @@ func TestNoEmptyPassAndNoFalseConvictionInOddScenarios(t *testing.T) {
 			if outcome.Failed && !strings.Contains(finding.Reason, "passed its limit") {
 				t.Errorf("the harness failed with %q: %s", finding.Reason, texts[i])
 				return
-			} else if finding.Verdict == checker.Broken && catalogue[i%len(catalogue)].Flaw == "" && hasDuties(&jobs[i].Scenario) {
+			} else if finding.Verdict == checker.Broken && flawed.Sound(catalogue[i%len(catalogue)]) && hasDuties(&jobs[i].Scenario) {
 				t.Errorf("%s is broken (%s): %s", property, finding.Witness.Sentence, texts[i])
 			} else if finding.Verdict != checker.Held {
 				continue

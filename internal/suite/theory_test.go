@@ -44,6 +44,9 @@ import (
 //   - busy-node: a refused release leaves the key to its expiry, which setnx lacks.
 //   - script-flush: go-redis loads a missing script again. A lock with no script is not struck.
 //   - minority-down: only Redlock has a minority, and three nodes of five are a quorum.
+//   - redisson's own faults need a command that times out, and then a long hold or
+//     a second connection. Only chaos has both. In lost-reply the thread re-enters the
+//     key that it left, but is done long before the lost reply stops excusing the wait.
 //   - unlock-before-commit is redisson, whose release wakes a waiter within a
 //     millisecond or two. That is before the commit, so the stock always breaks.
 //   - Fencing refuses the stale write wherever two are inside. The lock-free
@@ -62,10 +65,10 @@ token-lua            -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  E
 token-native         -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    ~    ~    els   ES
 watchdog-naive       -   -   -   -   ELS -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   -
 watchdog             -   -   -   -   ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   -
-redisson-unchecked   -   -   -   -   ES  ES  -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   -
-unlock-before-commit S   S   S   S   ES  S   S   S    S    S    S    ES   ELS  ELS  ELS  ELS  S    S    ~S   elS   S
-redisson-lease       -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   ES
-redisson             -   -   -   -   ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   -
+redisson-unchecked   -   -   -   -   ES  ES  -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    elsh  -
+unlock-before-commit S   S   S   S   ES  S   S   S    S    S    S    ES   ELS  ELS  ELS  ELS  S    S    ~S   elSh  S
+redisson-lease       -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    elsh  ES
+redisson             -   -   -   -   ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    elsh  -
 redislock            -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   ES
 redsync              -   -   -   ES  ES  -   -   -    -    -    -    ES   -    ELS  -    -    -    -    -    els   ES
 fenced               -   -   -   E   E   -   -   -    -    -    -    E    EL   EL   EL   EL   -    -    ~    el    E
@@ -191,6 +194,19 @@ func TestVerdictsFollowTheParameters(t *testing.T) {
 		t.Run(c.strategy+"/"+c.scenario+"/"+c.setting, func(t *testing.T) {
 			expect(t, runCell(t, c.strategy, c.scenario, 2, c.setting), c.want)
 		})
+	}
+}
+
+// The model has the library's faults, which docs/redisson.md explains.
+func TestRedissonHasTheLibrarysFaults(t *testing.T) {
+	for _, c := range []struct{ strategy, scenario, want string }{
+		{"redisson", "leaked-entry", "H"},
+		{"watchdog", "leaked-entry", "-"},
+		{"redisson", "late-release", "ES"},
+		{"redisson", "dead-connection", "ES"},
+		{"watchdog", "dead-connection", "-"},
+	} {
+		expect(t, runCell(t, c.strategy, "../../libraries/java/scenarios/"+c.scenario+".yaml", 3), c.want)
 	}
 }
 

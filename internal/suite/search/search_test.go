@@ -62,7 +62,7 @@ func search(t *testing.T, strategy strategies.Strategy, s Search) *results.Cell 
 }
 
 func TestRaisesNoFalseAlarm(t *testing.T) {
-	sound := slices.DeleteFunc(strategies.Builtin(), func(s strategies.Strategy) bool { return s.Flaw != "" })
+	sound := slices.DeleteFunc(strategies.Builtin(), func(s strategies.Strategy) bool { return !flawed.Sound(s) })
 	for _, bug := range flawed.Known {
 		if !slices.Contains(sound.Names(), bug.Twin.Name) {
 			sound = append(sound, bug.Twin)
