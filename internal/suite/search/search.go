@@ -170,11 +170,27 @@ func (h *hunt) tracedJob(scenario workload.Scenario) *engine.Job {
 // stage makes the next count runs of the search, as far as the budget goes. job
 // returns nil for a run that this shard can do without. done is not called for a stalled run.
 func (h *hunt) stage(ctx context.Context, count int, job func(i int) *engine.Job, done func(i int, t *trial)) error {
-	first, running, start := h.begun, map[int]*engine.Job{}, time.Now()
+	first := h.begun
 	count = min(count, h.Budget-first)
 	h.begun += count
-	err := suite.RunJobs(ctx, h.engine, count, func(i int) *engine.Job {
-		if first+i > h.stopAt {
+	// In real time, a search for the first bug stops now and then to see whether a suspect is one.
+	size := count
+	if h.realTime() && h.First {
+		size = 300
+	}
+	for from := 0; from < count && first+from <= h.stopAt; from += size {
+		if err := h.batch(ctx, first, from, min(from+size, count), job, done); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// batch makes some runs of a stage, whose first run has that number in the search.
+func (h *hunt) batch(ctx context.Context, first, from, to int, job func(i int) *engine.Job, done func(i int, t *trial)) error {
+	running, start := map[int]*engine.Job{}, time.Now()
+	err := suite.RunJobs(ctx, h.engine, to, func(i int) *engine.Job {
+		if i < from || first+i > h.stopAt {
 			return nil
 		}
 		j := job(i)
