@@ -44,6 +44,9 @@ type Timeline struct {
 	Marks []Mark  `json:"marks,omitempty"`
 }
 
+// OtherWorkers names the one lane that is shared by all further workers who sold during a story.
+const OtherWorkers = "other workers"
+
 // Lane is what one worker did. A Frozen or Dead span lies over the others.
 type Lane struct {
 	Worker string `json:"worker"`

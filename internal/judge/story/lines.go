@@ -23,6 +23,7 @@ func (f *focus) lines() []results.Line {
 		lines    []results.Line
 		owner    string
 		renewals int
+		untold   tally
 	)
 	for i := 0; i < len(f.events) && f.events[i].T <= f.to; i++ {
 		e := &f.events[i]
@@ -48,6 +49,12 @@ func (f *focus) lines() []results.Line {
 			line.Who, line.Text = "", "no buyer had been served for "+words.Duration(e.Info().For)
 		case told[e]:
 			line.Text = f.tellCall(i)
+		case f.isSale(e):
+			// A run of such sales is told by its last.
+			if untold.sales > 0 {
+				lines = lines[:len(lines)-1]
+			}
+			lines = append(lines, results.Line{At: e.T, Text: untold.add(e)})
 		}
 		// What began before the story is told only if it was still going on.
 		ongoing := e.Op == history.Fault && e.Info().For >= f.from-e.T || e.Op == history.Acquire && e.Type == history.Invoke
@@ -62,7 +69,7 @@ func (f *focus) lines() []results.Line {
 		} else {
 			renewals = 1
 		}
-		lines = append(lines, line)
+		lines, untold = append(lines, line), tally{}
 	}
 	if cut := len(lines) - maxLines; cut > 0 {
 		gap := results.Line{At: lines[maxLines/2].At, Text: fmt.Sprintf("(%s left out)", words.Count(cut, "line"))}

@@ -30,6 +30,12 @@ func (f *focus) widen() {
 	}
 }
 
+// chooseRequests sets the events that are told, from the story's workers and moments.
+func (f *focus) chooseRequests() {
+	f.told = nil
+	f.eachRequest(func(events []*history.Event) { f.told = append(f.told, events...) })
+}
+
 func (f *focus) between(from, to time.Duration) []history.Event {
 	first, _ := slices.BinarySearchFunc(f.events, from, func(e history.Event, t time.Duration) int { return cmp.Compare(e.T, t) })
 	end, _ := slices.BinarySearchFunc(f.events, to+1, func(e history.Event, t time.Duration) int { return cmp.Compare(e.T, t) })

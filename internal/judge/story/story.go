@@ -48,7 +48,8 @@ func Tell(h *history.History, report checker.Report) *results.Story {
 		f.includeFaults()
 	}
 	f.widen()
-	f.eachRequest(func(events []*history.Event) { f.told = append(f.told, events...) })
+	f.chooseRequests()
+	f.includeSellers()
 	story := &results.Story{Key: f.key, Caption: f.caption(report), Lines: f.lines(), Timeline: f.withWholeRun().timeline(h)}
 	countFrom(f.origin, story)
 	return story
@@ -208,5 +209,12 @@ func (f *focus) withWholeRun() *focus {
 		return f
 	}
 	whole.whole = true
+	// The picture also labels each further sale.
+	whole.told = nil
+	whole.eachRequest(func(request []*history.Event) {
+		if slices.Contains(f.told, request[0]) || request[len(request)-1].Sold {
+			whole.told = append(whole.told, request...)
+		}
+	})
 	return &whole
 }

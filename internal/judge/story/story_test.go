@@ -257,6 +257,8 @@ func TestAStallIsToldUpToTheProbeThatFailed(t *testing.T) {
 	add(44*s, "s2.probe", history.Fail, history.Acquire, history.Deduct, history.Probe)
 	wantLines(t, h.tell(t),
 		"1s s2.w1 began to wait for the lock", "21s no buyer had been served for 20 s", "21s s2.w1 turned its buyer away", "21s progress broke",
+		"22s probe arrived as a newcomer", "22s probe got the lock, promised for 10 s", "22s probe read a stock of 5", // It moves the stock.
+		"23s probe released the lock", "23s probe sold item 5, leaving 4", "23s probe was served",
 		"24s s2.probe began to try with s2's own locker", "44s s2.probe was not served")
 }
 
@@ -289,5 +291,33 @@ func TestAnExcusedViolationIsNotDenied(t *testing.T) {
 	const want = "Every duty was kept: slow froze, and slow's promise ran out at 10 s."
 	if got := story.Tell(&h.History, report).Caption; err != nil || got != want {
 		t.Errorf("the caption is %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestEveryoneWhoSellsDuringAStoryIsInIt(t *testing.T) {
+	// While slow is inside, each of some other workers sells one item.
+	tell := func(sellers int64) *results.Story {
+		h := newShop(50)
+		h.buy("slow", 0, 0, 40*s, 50)
+		for i := range sellers {
+			at := 11*s + time.Duration(i)*s
+			h.buy(fmt.Sprint("w", i), s, at, at+s/2, 50-i)
+		}
+		return h.tell(t)
+	}
+	texts := func(told *results.Story) (texts []string) {
+		for _, line := range told.Lines {
+			texts = append(texts, strings.TrimSpace(line.Who+" "+line.Text))
+		}
+		return texts
+	}
+	if few := tell(3); !slices.Contains(texts(few), "w2 sold item 48, leaving 47") || len(few.Timeline.Lanes) != 4 {
+		t.Errorf("three sellers: the story has %d lanes and the lines %q", len(few.Timeline.Lanes), texts(few))
+	}
+	// w0 is in the witness, so it has a lane of its own.
+	many := tell(20)
+	shared := many.Timeline.Lanes[len(many.Timeline.Lanes)-1]
+	if !slices.Contains(texts(many), "meanwhile 19 workers sold 19 items, leaving 30") || shared.Worker != results.OtherWorkers || len(shared.Spans) != 19 {
+		t.Errorf("twenty sellers: the last lane is %+v, and the lines are %q", shared, texts(many))
 	}
 }

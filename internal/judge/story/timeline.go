@@ -14,9 +14,12 @@ const maxPoints = 150
 
 func (f *focus) timeline(h *history.History) results.Timeline {
 	t := results.Timeline{From: f.from, To: max(f.to, f.from+time.Microsecond), Whole: f.whole, Node: f.node}
+	length := func(s results.Span) time.Duration { return s.To - s.From }
 	for _, worker := range f.workers {
-		spans := thin(f.spans(worker), func(s results.Span) time.Duration { return s.To - s.From })
-		t.Lanes = append(t.Lanes, results.Lane{Worker: worker, Spans: spans, Steps: f.steps(worker)})
+		t.Lanes = append(t.Lanes, results.Lane{Worker: worker, Spans: thin(f.spans(worker), length), Steps: f.steps(worker)})
+	}
+	if spans := f.otherSellers(); spans != nil {
+		t.Lanes = append(t.Lanes, results.Lane{Worker: results.OtherWorkers, Spans: thin(spans, length)})
 	}
 	t.Owners = thin(f.owners(), func(o results.Ownership) time.Duration { return o.To - o.From })
 	for i := range t.Owners {
