@@ -29,10 +29,14 @@ func gatedFigures(is, was *Bench) []gatedFigure {
 	duration := func(ns float64) string { return words.Duration(time.Duration(ns)) }
 	number := func(n float64) string { return fmt.Sprintf("%.1f", n) }
 	percent := func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+	tail := was.EndToEnd.P99
+	if is.Duration > was.Duration && tail.Median >= float64(was.Duration) {
+		tail = Estimate{} // The baseline's runs were too short to measure it.
+	}
 	return []gatedFigure{
 		{name: "sales per second", is: is.SalesPerSecond, was: was.SalesPerSecond, show: number, higherIsBetter: true},
 		{name: "the end-to-end p50", is: is.EndToEnd.P50, was: was.EndToEnd.P50, show: duration},
-		{name: "the end-to-end p99", is: is.EndToEnd.P99, was: was.EndToEnd.P99, show: duration, floor: float64(time.Millisecond)},
+		{name: "the end-to-end p99", is: is.EndToEnd.P99, was: tail, show: duration, floor: float64(time.Millisecond)},
 		{name: "the longest stall", is: is.LongestStall, was: was.LongestStall, show: duration, floor: float64(10 * time.Millisecond)},
 		{name: "round trips per sale", is: is.RoundTripsPerSale, was: was.RoundTripsPerSale, show: number, counted: true},
 		{name: "the share turned away", is: is.TurnedAwayShare, was: was.TurnedAwayShare, show: percent, floor: 0.01, counted: true},

@@ -28,6 +28,9 @@ func TestABenchBaselineNeedsASignificantAndLargeChange(t *testing.T) {
 	speed := func(samples ...float64) Bench { return Bench{SalesPerSecond: NewEstimate(samples)} }
 	p50 := func(samples ...float64) Bench { return Bench{EndToEnd: Percentiles{P50: NewEstimate(samples)}} }
 	trips := func(samples ...float64) Bench { return Bench{RoundTripsPerSale: NewEstimate(samples)} }
+	p99 := func(measured time.Duration, samples ...float64) Bench {
+		return Bench{Duration: measured, EndToEnd: Percentiles{P99: NewEstimate(samples)}}
+	}
 	for name, c := range map[string]struct {
 		was, is Bench
 		want    string
@@ -39,6 +42,8 @@ func TestABenchBaselineNeedsASignificantAndLargeChange(t *testing.T) {
 		"later":               {p50(steady...), p50(scaled(2)...), "p50 rose"},
 		"a time, in few runs": {p50(1, 2), p50(10, 20), ""},
 		"trips, in few runs":  {trips(4), trips(8), "round trips per sale rose"},
+		"a longer tail":       {p99(time.Second, scaled(1e6)...), p99(2*time.Second, scaled(3e6)...), "p99 rose"},
+		"a tail that was cut": {p99(100*time.Millisecond, scaled(1e6)...), p99(time.Second, scaled(3e6)...), ""},
 		"another delay":       {Bench{}, Bench{Delay: time.Millisecond}, "added delay has changed"},
 	} {
 		demands := Demands{Baseline: &Results{Cells: []Cell{{Bench: &c.was}}}, Tolerance: DefaultTolerance}

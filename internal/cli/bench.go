@@ -90,7 +90,7 @@ func (b *benchFlags) register(cmd *cobra.Command, a *app) {
 	flags.StringVar(&b.engine, "engine", engine.Live, "the `engine`: only live can measure speed")
 	flags.IntSliceVar(&b.contention, "contention", nil, "the `numbers` of workers that compete, on all servers together (default 1,3,12,48)")
 	flags.IntVar(&b.plan.Runs, "runs", results.MinRuns, "the runs in each cell, interleaved with the other cells'")
-	flags.DurationVar(&b.plan.Duration, "duration", 250*time.Millisecond, "the `time` for which each run is measured")
+	flags.DurationVar(&b.plan.Duration, "duration", 0, "the `time` for which each run is measured (default from 100ms to 1.5s, by the number of workers)")
 	flags.DurationVar(&b.plan.Warmup, "warmup", 50*time.Millisecond, "the `time` for which each run goes on before that")
 	flags.StringVar(&b.rate, "rate", "", "a fixed `number` of arrivals a second, each timed from its scheduled start")
 	flags.DurationVar(&b.plan.Delay, "delay", 0, "the `time` to add to each round trip to Redis")
@@ -104,7 +104,7 @@ func (b *benchFlags) prepare(a *app) (options live.Options, err error) {
 		return options, errors.New(`bench runs only on the live engine, since simulated time says nothing of speed: "run" counts round trips on sim`)
 	case p.Runs < 1 || p.Runs > maxBenchRuns:
 		return options, fmt.Errorf("--runs must be from 1 to %d, not %d", maxBenchRuns, p.Runs)
-	case p.Duration < time.Millisecond || p.Duration > maxBenchRun:
+	case b.flags.Changed("duration") && (p.Duration < time.Millisecond || p.Duration > maxBenchRun):
 		return options, fmt.Errorf("--duration must be from 1ms to %s, not %s", maxBenchRun, p.Duration)
 	case p.Warmup < 0 || p.Warmup > maxBenchRun:
 		return options, fmt.Errorf("--warmup must be from 0s to %s, not %s", maxBenchRun, p.Warmup)
@@ -164,7 +164,7 @@ func (a *app) runBench(ctx context.Context, p *bench.Plan, options live.Options,
 		return nil, err
 	}
 	defer eng.Close()
-	if estimate := time.Duration(p.Size()) * (p.Warmup + p.Duration + runOverhead); estimate >= longJob {
+	if estimate := p.Length() + time.Duration(p.Size())*runOverhead; estimate >= longJob {
 		a.note("Estimated time: %s for %s. Keep the machine idle.", roughly(estimate), words.Count(p.Size(), "run"))
 	}
 	bar := a.progress(p.Size())

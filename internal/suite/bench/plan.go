@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -33,7 +34,8 @@ type Plan struct {
 	Levels     []Level
 	Seed       int64
 	Runs       int
-	// Each run goes on for Warmup and then for Duration, which is measured.
+	// Each run goes on for Warmup and then for Duration, which is measured. If Duration
+	// is zero, each cell gets the time that its tail needs.
 	Warmup, Duration time.Duration
 	// Delay is what the engine adds to each round trip.
 	Delay  time.Duration
@@ -45,10 +47,20 @@ type Plan struct {
 // Size is the number of runs.
 func (p *Plan) Size() int { return len(p.Strategies) * len(p.Levels) * p.Runs }
 
+// Length is the time that all the runs spend selling.
+func (p *Plan) Length() (total time.Duration) {
+	for _, strategy := range p.Strategies {
+		for i := range p.Levels {
+			total += time.Duration(p.Runs) * p.load(&p.Levels[i], strategy.Nodes > 0).limit
+		}
+	}
+	return total
+}
+
 // Check refuses a rate that would schedule more requests than a run can hold.
 func (p *Plan) Check() error {
 	for i := range p.Levels {
-		if l := p.load(&p.Levels[i]); l.rate > 0 && l.requests > workload.MaxRequests {
+		if l := p.load(&p.Levels[i], true); l.rate > 0 && l.requests > workload.MaxRequests {
 			return fmt.Errorf("%s requests a second for %s are more than a run's limit of %s: lower the rate or --duration",
 				words.Number(int64(l.rate)), words.Duration(l.limit), words.Number(workload.MaxRequests))
 		}
@@ -113,7 +125,7 @@ func (p *Plan) runOnce(ctx context.Context, eng Engine, e *entry, seed int64) er
 		return nil
 	}
 	runtime.GC() // The last run's history is not collected in this run's time.
-	variant, load := e.level.Variant, p.load(e.level)
+	variant, load := e.level.Variant, p.load(e.level, e.strategy.Nodes > 0)
 	variant.Scenario.Requests = workload.Count(load.requests)
 	run := &limited{Engine: eng, limit: load.limit}
 	r, err := (&suite.Matrix{
@@ -147,12 +159,30 @@ func isLockCommand(e history.Event) bool {
 	return e.Op == history.Command && e.Info().Node != workload.StoreNode.String()
 }
 
-func (p *Plan) load(level *Level) load {
-	s := &level.Scenario
-	l := load{
-		workers: int(s.Servers * s.Workers), requests: int(s.Requests), rate: float64(s.Rate),
-		warmup: p.Warmup, limit: p.Warmup + p.Duration,
+// durationFor is long enough for the slowest buyers in a hundred to be served. The more
+// workers compete, the longer those wait, and they wait far longer for a lock.
+func durationFor(workers int, locks bool) time.Duration {
+	const short = 250 * time.Millisecond
+	d := 1500 * time.Millisecond
+	switch {
+	case workers == 1:
+		return 100 * time.Millisecond
+	case workers <= 4:
+		d = short
+	case workers <= 16:
+		d = 750 * time.Millisecond
 	}
+	if !locks {
+		return max(short, d/3)
+	}
+	return d
+}
+
+// load is what is asked of a strategy at a level. locks says that it has lock nodes.
+func (p *Plan) load(level *Level, locks bool) load {
+	s := &level.Scenario
+	l := load{workers: int(s.Servers * s.Workers), requests: int(s.Requests), rate: float64(s.Rate), warmup: p.Warmup}
+	l.limit = p.Warmup + cmp.Or(p.Duration, durationFor(l.workers, locks))
 	if l.requests == workload.MaxRequests {
 		// Each worker has an equal share of them, which a lucky one must not use up.
 		l.requests = math.MaxInt32
@@ -172,8 +202,8 @@ func (p *Plan) gather(entries []*entry) *results.Results {
 	r.Seed, r.Runs = p.Seed, p.Runs
 	for _, e := range entries {
 		if n := len(e.samples); n > 0 {
-			b, load := summarise(e.samples), p.load(e.level)
-			b.Workers, b.Rate, b.Delay, b.Warmup, b.Duration = load.workers, load.rate, p.Delay, p.Warmup, p.Duration
+			b, load := summarise(e.samples), p.load(e.level, e.strategy.Nodes > 0)
+			b.Workers, b.Rate, b.Delay, b.Warmup, b.Duration = load.workers, load.rate, p.Delay, p.Warmup, load.limit-p.Warmup
 			if e.cell.Bench = b; n < results.MinRuns {
 				e.cell.Notes = append(e.cell.Notes, fmt.Sprintf(
 					"with fewer than %d runs, an interval is only the range of the runs, and less than 95%% sure", results.MinRuns))

@@ -134,6 +134,25 @@ func TestRoundsAreInterleavedAndSurviveAnInterruption(t *testing.T) {
 	}
 }
 
+func TestByDefaultAContendedLockIsMeasuredForLongest(t *testing.T) {
+	p := newPlan(t, "atomic token-lua", "", 1, 48)
+	p.Duration = 0
+	r, err := p.Run(t.Context(), new(tiring))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var (
+		lengths []time.Duration
+		total   time.Duration
+	)
+	for _, c := range r.Cells {
+		lengths, total = append(lengths, c.Bench.Duration), total+c.Bench.Duration
+	}
+	if want := []time.Duration{100 * ms, 500 * ms, 100 * ms, 1500 * ms}; !slices.Equal(lengths, want) || p.Length() != total {
+		t.Errorf("the runs took %v, of %s that were planned; want %v", lengths, p.Length(), want)
+	}
+}
+
 // The runs end with their requests, so every bound here holds on any machine.
 func TestMeasuresRealServers(t *testing.T) {
 	const delay, work = 2 * time.Millisecond, 20 * time.Millisecond
