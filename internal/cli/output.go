@@ -51,6 +51,8 @@ func (o *output) register(cmd *cobra.Command, a *app, folder string) {
 func (o *output) prepare(command string, inputs ...string) (err error) {
 	if o.format, err = report.FormatNamed(o.formatName); err != nil {
 		return err
+	} else if o.formatName == "table" {
+		o.format = forThisShell(o.format)
 	}
 	o.options.Inputs = inputs
 	if err := o.chooseCharts(); err != nil || o.folder == "" {
@@ -112,7 +114,7 @@ func (o *output) deliver(r *results.Results) (err error) {
 		o.app.note("Saved each counter-example as a scenario:")
 	}
 	for _, c := range saved.Counterexamples {
-		o.app.note("  %s", suite.CommandLine(programName())(c.Strategy, &suite.Variant{Source: c.Path}, r.Seed))
+		o.app.note("  %s", suite.CommandLine(invocation())(c.Strategy, &suite.Variant{Source: c.Path}, r.Seed))
 	}
 	return noAnswer(err)
 }

@@ -40,6 +40,7 @@ their timelines are stacked on one axis of time.`,
 			case historyFile != "" && len(m.Strategies) > 1:
 				return errors.New("--history saves one run: choose one strategy")
 			}
+			relativeSources(m.Variants)
 			var kept *history.History
 			if m.Tell = engine.TellAlways; historyFile != "" {
 				m.Keep = func(h *history.History) { kept = h }

@@ -30,6 +30,7 @@ not fail the command: use --require or --baseline for that.`,
 			if err != nil {
 				return err
 			}
+			relativeSources(m.Variants)
 			return flags.run(cmd.Context(), a, m)
 		},
 	}
