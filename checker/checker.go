@@ -63,7 +63,10 @@ type Counts struct {
 type Report struct {
 	Findings map[Property]Finding
 	Counts   Counts
-	Cost     Cost
+	// SoldTwice is the sales of an item that had been sold already, if the stock is broken.
+	// Unlike Oversold, it does not depend on whether the stock ran out.
+	SoldTwice int64
+	Cost      Cost
 	// Kind is the kind whose duties CheckDuties asked for. Check leaves it empty.
 	Kind Kind
 }
@@ -102,6 +105,9 @@ func check(h *history.History, kind Kind) (Report, error) {
 	evidence := l.weighEvidence()
 	for i := range rules {
 		report.Findings[rules[i].property] = rules[i].judge(l, kind, evidence)
+	}
+	if report.Findings[Stock].Verdict == Broken {
+		report.SoldTwice = l.countSoldTwice()
 	}
 	return report, nil
 }

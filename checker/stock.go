@@ -99,6 +99,21 @@ func (l *ledger) count() Counts {
 	return counts
 }
 
+// countSoldTwice knows an item by the stock that its sale left.
+func (l *ledger) countSoldTwice() (count int64) {
+	for _, k := range l.keys {
+		var items []int64
+		for _, r := range k.requests {
+			if r.outcome == history.OK && l.events[r.answer].Sold {
+				items = append(items, l.events[r.answer].Left)
+			}
+		}
+		slices.Sort(items)
+		count += int64(len(items) - len(slices.Compact(items)))
+	}
+	return count
+}
+
 func (l *ledger) stockWitness(k *keyLedger, c *counting, m *miscount) *Witness {
 	w := &Witness{Key: k.name, Window: m.window, From: l.time(m.invoke), At: l.when(m.entry)}
 	involved := []entry{m.entry}

@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"image/png"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -25,10 +26,12 @@ import (
 type picture struct {
 	ViewBox string `xml:"viewBox,attr"`
 	Texts   []struct {
-		X     float64 `xml:"x,attr"`
-		Y     float64 `xml:"y,attr"`
-		Style string  `xml:"style,attr"`
-		Text  string  `xml:",chardata"`
+		X      float64 `xml:"x,attr"`
+		Y      float64 `xml:"y,attr"`
+		Length float64 `xml:"textLength,attr"`
+		Size   float64 `xml:"font-size,attr"`
+		Weight string  `xml:"font-weight,attr"`
+		Text   string  `xml:",chardata"`
 	} `xml:"g>text"`
 }
 
@@ -52,18 +55,19 @@ func (p picture) words() []string {
 	return all
 }
 
-var fontSize = regexp.MustCompile(`font-size:([\d.]+)px`)
-
 // flaws lists the labels that leave the picture, touch another, or are too small to read.
 func (p picture) flaws() (flaws []string) {
 	var width, height float64
 	_, _ = fmt.Sscanf(p.ViewBox, "0 0 %g %g", &width, &height)
 	boxes := make([]sheet.Box, len(p.Texts))
 	for i, text := range p.Texts {
-		font := sheet.Font{Size: must(strconv.ParseFloat(fontSize.FindStringSubmatch(text.Style)[1], 64)), Bold: strings.Contains(text.Style, "bold")}
-		b := sheet.Box{Left: text.X, Right: text.X + font.Width(text.Text), Top: height + text.Y - 0.72*font.Size, Bottom: height + text.Y + 0.2*font.Size}
+		font := sheet.Font{Size: text.Size, Bold: text.Weight == "bold"}
+		b := sheet.Box{Left: text.X, Right: text.X + font.Width(text.Text), Top: text.Y - 0.72*font.Size, Bottom: text.Y + 0.2*font.Size}
 		if boxes[i] = b; b.Left < 0 || b.Top < 0 || b.Right > width || b.Bottom > height {
 			flaws = append(flaws, fmt.Sprintf("%q leaves the picture", text.Text))
+		}
+		if math.Abs(text.Length-b.Width()) > 0.1+b.Width()/1000 {
+			flaws = append(flaws, fmt.Sprintf("%q is not held to its width in another font", text.Text))
 		}
 		if font.Size < min(width, height)/80 {
 			flaws = append(flaws, fmt.Sprintf("%q is only %.1f high", text.Text, font.Size))
@@ -134,15 +138,15 @@ func TestEveryStrategyOfTheCatalogueIsNamedInFull(t *testing.T) {
 // only fenced and atomic survive it, and aBench's figures are made up.
 func TestTitlesStateTheFinding(t *testing.T) {
 	want := map[string]string{
-		"matrix":                        `^Only fenced and atomic kept the stock right and kept selling across 4 scenarios$`,
-		"timeline_tutorial":             `^Only watchdog and fenced kept the stock right and kept selling under tutorial$`,
-		"trade-off_ttl_long-pause":      `^Under long-pause, token-lua kept the stock only at ttl 20s to 30s; at 20s, a crash stalls sales for 2[01](\.\d)? s$`,
-		"heat-map_ttl_pause_long-pause": `^Only fenced kept the stock at every ttl and pause tried under long-pause$`,
-		"turned-away_wait_overload":     `^token-lua turned away \d\d% of buyers at wait 0, and 0% at forever$`,
-		"round-trips":                   `^A sale took \d\.\d round trips to Redis with atomic, and `,
-		"throughput":                    `^With 16 workers, atomic sold 27,000 items a second and kept the stock right; fenced sold 333$`,
-		"latency":                       `^With 16 workers, the p99 wait was 2.96 ms with atomic, and >200 ms with fenced$`,
-		"safety-speed":                  `^The fastest of the safest here is atomic, at 27,000 sales a second$`,
+		"matrix":                         `^Only fenced and atomic kept the stock right and kept selling across 4 scenarios$`,
+		"timeline_tutorial":              `^Only watchdog and fenced kept the stock right and kept selling under tutorial$`,
+		"trade-off_ttl_long-pause":       `^Under long-pause, token-lua kept the stock only at ttl 20s to 30s; at 20s, a crash stalls sales for 2[01](\.\d)? s$`,
+		"heat-map_ttl_pause_worst-pause": `^Only fenced kept the stock at every ttl and pause tried under worst-pause$`,
+		"turned-away_wait_overload":      `^token-lua turned away \d\d% of buyers at wait 0, and 0% at forever$`,
+		"round-trips":                    `^A sale took \d\.\d round trips to Redis with atomic, and `,
+		"throughput":                     `^With 16 workers, atomic sold 27,000 items a second and kept the stock right; fenced sold 333$`,
+		"latency":                        `^With 16 workers, the p99 wait was 2.96 ms with atomic, and >200 ms with fenced$`,
+		"safety-speed":                   `^The fastest of the safest here is atomic, at 27,000 sales a second$`,
 	}
 	drawn := map[string]bool{}
 	for kind, sample := range everyKind {
@@ -182,9 +186,46 @@ func TestTimelineIsToScale(t *testing.T) {
 			t.Errorf("%q ends at %.2f s on the axis, want just before %v s", label, at, want)
 		}
 	}
-	for _, label := range []string{"two inside", "stock wrong", "read 5, worked for 15 s", "simulated time (s)"} {
+	for _, label := range []string{"two inside", "stock wrong", "read 5, worked for 15 s", "simulated time (s)", "A", "B", "C"} {
 		if !slices.Contains(p.words(), label) {
 			t.Errorf("the timeline lacks %q: it has %q", label, p.words())
+		}
+	}
+}
+
+func TestOnlyThoseInsideAreMarkedAsInside(t *testing.T) {
+	// In the tutorial, A and B hold token-lua's lock together while C waits.
+	var svg bytes.Buffer
+	c := chart.Timeline(aReplay().Cell("token-lua", "tutorial"))
+	if err := c.Write(&svg, chart.SVG, chart.Slide); err != nil {
+		t.Fatal(err)
+	}
+	marked := map[string]bool{}
+	for _, box := range regexp.MustCompile(`d="M[\d.]+,([\d.]+)L[\d.]+,[\d.]+L[\d.]+,([\d.]+)[^"]*" fill="#fbcdb0`).FindAllStringSubmatch(svg.String(), -1) {
+		top, bottom := must(strconv.ParseFloat(box[1], 64)), must(strconv.ParseFloat(box[2], 64))
+		for _, text := range draw(t, c, chart.Slide).Texts {
+			if strings.Contains("ABC", text.Text) && top < text.Y && text.Y < bottom {
+				marked[text.Text] = true
+			}
+		}
+	}
+	if diff := cmp.Diff(map[string]bool{"A": true, "B": true}, marked); diff != "" {
+		t.Errorf("the lanes that are marked (-want +got):\n%s", diff)
+	}
+}
+
+func TestEveryChartOfABenchmarkMarksAFlawedStrategy(t *testing.T) {
+	// A lone worker with no lock gets the stock right, and setnx does at every level.
+	lone := aBench()
+	lone.Cells = slices.DeleteFunc(lone.Cells, func(c results.Cell) bool { return c.Bench.Workers > 1 })
+	lone.Cells[0].Properties = lone.Cell("atomic", "calm").Properties
+	for want, r := range map[string]*results.Results{"none flawed": lone, "none stock wrong": aBench()} {
+		charts := chart.Overview(r)
+		for _, c := range charts {
+			wantAll(t, strings.Join(draw(t, c, chart.Slide).words(), " "), want, "setnx flawed")
+		}
+		if len(charts) != 4 {
+			t.Errorf("got %d charts, want 4", len(charts))
 		}
 	}
 }

@@ -98,7 +98,7 @@ func TestMarkdown(t *testing.T) {
 		"### FAILED against the requirement of progress **setnx under crash:** progress is broken in 2 of 2 runs",
 		"```sh lockbench replay --strategy setnx --scenario crash --seed 1",
 		"Verdicts of 2 runs in each cell, from seed 1, in simulated time.",
-		"| setnx | held | **BROKEN PH** | held | held |")
+		"| setnx | held | **stuck** | held | held |")
 	wantAll(t, printed(t, "markdown", requiring(aReplay(), checker.Progress)), "**Passed:**", "```text set-nx-ex under tutorial")
 	wantAll(t, printed(t, "markdown", aBench()), "### With 16 workers", "| atomic | 27,000 | held | 24,300 to 32,400 |")
 }
@@ -132,11 +132,12 @@ func TestSweepSaysWhereTheSafeRegionEnds(t *testing.T) {
 			"token-lua under long-pause kept the stock at ttl 20s to 30s, but got the stock wrong at ttl 5s to 10s.",
 			"fenced under long-pause kept the stock at every ttl tried.",
 			"only for the values and the pauses tried (15s), in 2 runs each",
+			"may not be the worst moment", "No TTL is recommended",
 			"100% (34.2-100.0)") // Wilson's interval for 2 of 2
 		wantAll(t, plain(aGrid()),
-			"token-lua under long-pause with pause=15s kept the stock at ttl 20s, but got the stock wrong at ttl 5s.",
-			"token-lua under long-pause with pause=30s got the stock wrong at every ttl tried.",
-			"fenced under long-pause kept the stock at every ttl tried, whatever the pause.",
+			"token-lua under worst-pause with pause=15s kept the stock at ttl 20s, but got the stock wrong at ttl 5s.",
+			"token-lua under worst-pause with pause=30s got the stock wrong at every ttl tried.",
+			"fenced under worst-pause kept the stock at every ttl tried, whatever the pause.",
 			"the pauses tried (up to 30s)")
 	}
 }

@@ -97,10 +97,11 @@ func (m *markdown) table(rows [][]string) {
 	for i, row := range rows {
 		line := "|"
 		for _, field := range row {
-			if field = escapeMarkdown(field); strings.HasPrefix(field, "BROKEN") {
-				field = "**" + field + "**"
+			if i > 0 && digest.TellsOfBreach(field) {
+				line += " **" + escapeMarkdown(field) + "** |"
+			} else {
+				line += " " + escapeMarkdown(field) + " |"
 			}
-			line += " " + field + " |"
 		}
 		if lines = append(lines, line); i == 0 {
 			lines = append(lines, "|"+strings.Repeat("---|", len(row)))
@@ -132,7 +133,7 @@ func (m *markdown) list(items document.List) {
 func (m *markdown) matrix(matrix document.Matrix) {
 	m.block("### Verdicts")
 	m.table(matrix.Table().Rows)
-	m.render(document.Legend(digest.Key()))
+	m.render(document.Legend(matrix.Key()))
 	var replays text
 	listed := 0
 	for _, strategy := range matrix.Strategies {

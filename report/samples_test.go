@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -30,7 +31,8 @@ func TestMain(m *testing.M) {
 // sample makes results on the simulator. It panics, since it runs outside any one test.
 type sample struct {
 	command, strategies, scenarios string
-	vary                           []string
+	vary, settings                 []string
+	runs                           int
 	shard                          *results.Shard
 }
 
@@ -42,7 +44,7 @@ func must[T any](value T, err error) T {
 }
 
 func (s sample) make() *results.Results {
-	m := &suite.Matrix{Command: s.command, Seed: 1, Runs: 2, Shard: s.shard, Tell: engine.TellIfBroken, Replay: suite.CommandLine("lockbench")}
+	m := &suite.Matrix{Command: s.command, Seed: 1, Runs: cmp.Or(s.runs, 2), Shard: s.shard, Tell: engine.TellIfBroken, Replay: suite.CommandLine("lockbench")}
 	if s.command == "replay" {
 		m.Runs, m.Tell = 1, engine.TellAlways
 	}
@@ -54,6 +56,9 @@ func (s sample) make() *results.Results {
 		axes = append(axes, must(suite.ParseAxis(text)))
 	}
 	small := []workload.Setting{{Field: "stock", Value: "5"}, {Field: "workers", Value: "1"}}
+	if s.settings != nil {
+		small = must(workload.ParseSettings(s.settings))
+	}
 	m.Variants = must(suite.Sweep(strings.Fields(s.scenarios), small, axes))
 	pool := sim.NewPool(sim.Program{})
 	defer pool.Close()
@@ -77,7 +82,7 @@ var (
 	aRun      = cached(runSample)
 	aTTLSweep = cached(ttlSample)
 	aReplay   = cached(sample{command: "replay", strategies: "set-nx-ex token-lua watchdog fenced", scenarios: "tutorial"})
-	aGrid     = cached(sample{command: "sweep", strategies: "token-lua fenced", scenarios: "long-pause", vary: []string{"ttl=5s,20s", "pause=2s,15s,30s"}})
+	aGrid     = cached(sample{command: "sweep", strategies: "token-lua fenced", scenarios: "worst-pause crash", vary: []string{"ttl=5s,20s", "pause=2s,15s,30s"}})
 	aWait     = cached(sample{command: "sweep", strategies: "token-lua", scenarios: "overload", vary: []string{"wait=0,100ms,forever"}})
 )
 

@@ -126,7 +126,7 @@ func TestThePageStaysUnderTenMegabytes(t *testing.T) {
 	if err := page.Write(&html, r); err != nil {
 		t.Fatal(err)
 	}
-	timelines, untold := strings.Count(html.String(), "scroll timeline"), strings.Count(html.String(), "no room for this story")
+	timelines, untold := strings.Count(html.String(), `class="timeline"`), strings.Count(html.String(), "no room for this story")
 	if html.Len() >= 10_000_000 || timelines < 360 || untold == 0 || timelines+untold != len(r.Cells) {
 		t.Errorf("the page has %d bytes and %d timelines, and says that it left %d out", html.Len(), timelines, untold)
 	}

@@ -1,9 +1,11 @@
 package report_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/report/chart"
@@ -89,7 +91,7 @@ func TestOnlyTestedRunsCountAsHeld(t *testing.T) {
 	}
 	wantAll(t, printed(t, "table", r), "A 0 of 2 ")
 	wantAll(t, printed(t, "junit", r), "stock held (in 2 of 4 runs)")
-	wantAll(t, everyForm(t, r)[2], "held <small>in 2 of 4 runs")
+	wantAll(t, everyForm(t, r)[2], "held <small>in 2 of 4 runs</small>")
 	wantAll(t, strings.Join(draw(t, chart.Overview(r)[0], chart.Slide).words(), " "), "held in 2 of 4 runs")
 }
 
@@ -146,6 +148,65 @@ func TestABenchmarkNamesNoFlawedWinnerWithoutAWarning(t *testing.T) {
 		}
 		for _, c := range chart.Overview(r) {
 			wantNone(t, strings.NewReplacer("setnx (flawed)", "", "none (stock wrong)", "").Replace(c.Title), "setnx", "none")
+		}
+	}
+}
+
+func TestCellsSayWhatHappenedInWords(t *testing.T) {
+	// With no lock, three workers read each stock together, so four of the first six sales repeat an item.
+	// The frozen holder of token-lua repeats one, though its stock may not run out.
+	r := aRun()
+	if none, frozen := r.Cell("none", "calm").SoldTwice, r.Cell("token-lua", "long-pause").SoldTwice; none != 4 || frozen != 1 {
+		t.Errorf("none sold %d items twice and token-lua %d, want 4 and 1", none, frozen)
+	}
+	wantAll(t, printed(t, "table", r), "token-lua held held oversold (1) oversold (1)", "setnx held stuck", "fenced held held two inside")
+	for _, text := range append(everyForm(t, r), strings.Join(draw(t, chart.Overview(r)[0], chart.Slide).words(), " ")) {
+		wantAll(t, text, "oversold", "two inside", "stuck", "flawed")
+		if code := regexp.MustCompile(`\b(ELS|ES|PH)\b`).FindString(text); code != "" {
+			t.Errorf("a report has the code %s", code)
+		}
+	}
+}
+
+func TestARunEndsWithCostsAndARecommendation(t *testing.T) {
+	table := printed(t, "table", aRun())
+	_, ending, _ := strings.Cut(table, "What each strategy costs:")
+	wantAll(t, ending, "stall after a crash", "setnx (flawed) 3 of 4", "If you can do without a Redis lock: use atomic. It broke nothing.",
+		"use fenced. It kept the stock right, but let two workers inside under long-pause and tutorial.",
+		"nothing here is safe to recommend. watchdog did best, but oversold under long-pause.")
+	for _, r := range []*results.Results{aRun(), withStrategies(aRun(), "java-redisson-unchecked", "a", "java-redisson-fenced", "b", "c", "d")} {
+		for line := range strings.Lines(printed(t, "table", r)) {
+			if utf8.RuneCountInString(line) > 101 && !strings.Contains(line, "lockbench replay") {
+				t.Errorf("a line is wider than 100 columns: %s", line)
+			}
+		}
+	}
+}
+
+func TestARecommendationIsTrueOfItsResults(t *testing.T) {
+	const none = "None: each strategy here is flawed on purpose, lacks a verdict or passed no scenario."
+	for _, test := range []struct {
+		rows, want string
+		edit       func(*results.Results)
+	}{
+		{"hh hb", "use A. It broke nothing.", nil},
+		{"hn hh", "use B. It broke nothing.", nil},
+		{"hn hb", "use A. It broke nothing, but had nothing to check under y.", nil},
+		{"hu hb", "nothing here is safe to recommend. B did best, but got the stock wrong under y; got stuck under y.", nil},
+		{"hu bb nn", none, nil},
+		{"hh bb", none, func(r *results.Results) { r.Strategies = []results.Strategy{{Name: "A", Flaw: "it has no expiry"}} }},
+		{"hh bb", none, func(r *results.Results) { r.Cells[0].Properties.Of(checker.Handoff).Verdict = checker.Unknown }},
+		{"hh hh", "", func(r *results.Results) { r.Interrupted = true }},
+		{"hh hh", "", func(r *results.Results) { r.Shard = &results.Shard{Index: 1, Count: 2} }},
+	} {
+		r := sketch("run", test.rows)
+		if test.edit != nil {
+			test.edit(r)
+		}
+		for _, text := range everyForm(t, r) {
+			if wantAll(t, text, test.want); test.want == "" {
+				wantNone(t, text, "Recommendation")
+			}
 		}
 	}
 }

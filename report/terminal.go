@@ -6,7 +6,6 @@ import (
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/text/words"
-	"github.com/lockbench/lockbench/report/internal/digest"
 	"github.com/lockbench/lockbench/report/internal/document"
 	"github.com/lockbench/lockbench/results"
 )
@@ -55,12 +54,12 @@ func (t *text) render(block document.Block) {
 	case document.Table:
 		t.gap()
 		t.table(b.Keys, b.Rows)
+		t.gap()
 	case document.Standings:
 		t.render(b.Table)
 	case document.Matrix:
 		t.render(b.Table())
-		t.gap()
-		t.legend(digest.Key())
+		t.legend(b.Key())
 	case *document.Account:
 		t.account(b)
 	}

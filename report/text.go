@@ -101,6 +101,6 @@ func (t *text) columns(rows [][]string, fixed, start, end int) {
 }
 
 func (t *text) flush(w io.Writer) error {
-	_, err := io.WriteString(w, t.String())
+	_, err := io.WriteString(w, strings.TrimRight(t.String(), "\n")+"\n")
 	return err
 }

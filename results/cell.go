@@ -16,8 +16,9 @@ type Cell struct {
 	Simulated  bool       `json:"simulated,omitempty"`
 	Runs       int        `json:"runs"`
 	Properties Properties `json:"properties"`
-	// Counts are each the worst of any run.
+	// Counts and SoldTwice are each the worst of any run.
 	checker.Counts
+	SoldTwice int64 `json:"sold_twice,omitempty"`
 	// OversoldRuns is the number of runs that sold more than the stock.
 	OversoldRuns int `json:"oversold_runs"`
 	checker.Cost
@@ -38,6 +39,9 @@ func FromRun(report checker.Report, seed int64) Cell {
 	if c.Oversold > 0 {
 		c.OversoldRuns = 1
 	}
+	if report.Findings[checker.Stock].Verdict == checker.Broken {
+		c.SoldTwice = report.SoldTwice
+	}
 	for property, finding := range report.Findings {
 		c.Properties[property] = newProperty(finding, seed)
 	}
@@ -54,6 +58,7 @@ func (c *Cell) Add(more *Cell) {
 	c.Counts = checker.Counts{
 		Oversold: max(c.Oversold, more.Oversold), LostUpdates: max(c.LostUpdates, more.LostUpdates), Vanished: max(c.Vanished, more.Vanished),
 	}
+	c.SoldTwice = max(c.SoldTwice, more.SoldTwice)
 	c.Cost.Add(more.Cost)
 	c.TurnedAwaySquares += more.TurnedAwaySquares
 	c.Properties = c.Properties.plus(more.Properties)

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -55,6 +56,7 @@ func withoutFaultsAt(step, yaml string) string {
 // outline is what a report needs to know of a scenario's YAML.
 type outline struct {
 	Pause  string
+	Work   string
 	Faults []map[string]string
 }
 
@@ -71,6 +73,35 @@ func (s *Scenario) Pause() string {
 			if name != "do" && strings.Contains(value, "pause") {
 				return o.Pause
 			}
+		}
+	}
+	return ""
+}
+
+// WorstPause names the scenario in which a sweep pauses a holder at the worst moment.
+const WorstPause = "worst-pause"
+
+// Hold is how long a holder works and is paused, in seconds. A time that the results do not give is infinite.
+type Hold struct{ Work, Pause float64 }
+
+var p99 = regexp.MustCompile(`p99:\s*([^,}]+)`)
+
+// HoldIn returns the times of a cell of WorstPause. Work that varies counts as its 99th percentile.
+func (r *Results) HoldIn(c *Cell) Hold {
+	o := (&Scenario{YAML: r.scenarioYAML(c.Scenario)}).outline()
+	work := cmp.Or(c.Param("work"), o.Work)
+	if slow := p99.FindStringSubmatch(work); slow != nil {
+		work = slow[1]
+	}
+	return Hold{Amount(work), Amount(cmp.Or(c.Param("pause"), o.Pause))}
+}
+
+// CrashScenario names the first scenario that has cells and whose faults are all crashes, or is "".
+func (r *Results) CrashScenario() string {
+	names := r.ScenarioNames()
+	for _, s := range r.Scenarios {
+		if slices.Contains(names, s.Name) && s.OnlyCrashes() {
+			return s.Name
 		}
 	}
 	return ""

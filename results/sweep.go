@@ -24,15 +24,15 @@ func (r *Results) Axes() []Axis {
 	var axes []Axis
 	for _, p := range r.Cells[0].Params {
 		values := r.distinct(func(c *Cell) string { return c.Param(p.Field) })
-		slices.SortStableFunc(values, func(a, b string) int { return cmp.Compare(amount(a), amount(b)) })
+		slices.SortStableFunc(values, func(a, b string) int { return cmp.Compare(Amount(a), Amount(b)) })
 		axes = append(axes, Axis{p.Field, values})
 	}
 	return axes
 }
 
-// amount reads a duration in seconds, or a number. Anything else, such as
+// Amount reads a duration in seconds, or a number. Anything else, such as
 // "forever", comes after them all.
-func amount(value string) float64 {
+func Amount(value string) float64 {
 	value = strings.TrimSuffix(strings.NewReplacer(" ", "", "_", "").Replace(value), "/s")
 	if d, err := time.ParseDuration(value); err == nil {
 		return d.Seconds()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,11 +22,12 @@ func (a *app) sweepCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "sweep",
-		Short: "Vary one or two parameters, and show where the safe region ends",
+		Short: "Vary one or two parameters, and recommend a TTL",
 		Long: `Run each strategy at every value of a scenario's field, or at every pair of values of two.
-Without --scenario, one field is tried under long-pause and crash, which shows what a longer TTL
-buys and what it costs; wait is tried under overload; and two fields under long-pause.`,
-		Example: `  lockbench sweep --vary ttl=1s,5s,10s,20s,30s
+Without --scenario, the TTL is tried against a pause at the worst moment (worst-pause) and against
+a crash, and a TTL is recommended with its price: the stall after a crash. Give your own times with
+--set work=3s --set pause=8s. wait is tried under overload, and other fields under long-pause.`,
+		Example: `  lockbench sweep --vary ttl=5s,10s,15s,20s,30s --set work=3s --set pause=8s
   lockbench sweep --vary ttl=2s,5s,10s,20s --vary pause=1s,4s,8s,15s,30s
   lockbench sweep --vary wait=0,100ms,500ms,2s,forever`,
 		Args: noArgs,
@@ -40,6 +42,7 @@ buys and what it costs; wait is tried under overload; and two fields under long-
 			if cells := len(m.Strategies) * len(m.Variants); cells > results.MaxCells {
 				return fmt.Errorf("this sweep has %s cells, and the limit is %s", words.Number(cells), words.Number(results.MaxCells))
 			}
+			relativeSources(m.Variants)
 			return flags.run(cmd.Context(), a, m)
 		},
 	}
@@ -61,14 +64,14 @@ func sweepVariants(what selection, vary []string, scenarioChosen bool) ([]suite.
 			return nil, fmt.Errorf("--vary: %w", err)
 		}
 	}
-	if !scenarioChosen {
-		what.scenarios = sweepScenarios(axes)
-	}
-	sources, err := expand("scenario", what.scenarios, workload.Builtin)
+	settings, err := what.parsedSettings()
 	if err != nil {
 		return nil, err
 	}
-	settings, err := what.parsedSettings()
+	if !scenarioChosen {
+		what.scenarios = sweepScenarios(axes, settings)
+	}
+	sources, err := expand("scenario", what.scenarios, workload.Builtin)
 	if err != nil {
 		return nil, err
 	}
@@ -76,12 +79,25 @@ func sweepVariants(what selection, vary []string, scenarioChosen bool) ([]suite.
 }
 
 // sweepScenarios chooses the scenarios in which the varied fields matter most.
-func sweepScenarios(axes []results.Axis) []string {
+func sweepScenarios(axes []results.Axis, settings []workload.Setting) []string {
+	all := slices.Clone(settings)
+	for _, axis := range axes {
+		all = append(all, workload.Setting{Field: axis.Field, Value: strings.Join(axis.Values, ",")})
+	}
+	varies := func(field string) bool {
+		return slices.ContainsFunc(axes, func(a results.Axis) bool { return a.Field == field })
+	}
+	pause := "long-pause"
+	_, grows := suite.GrowsWithTTL(all)
+	ownFaults := slices.ContainsFunc(all, func(s workload.Setting) bool { return s.Field == "faults" })
+	if (varies("ttl") || varies("pause") || varies("work")) && !grows && !ownFaults {
+		pause = results.WorstPause
+	}
 	switch {
-	case len(axes) > 1:
-		return []string{"long-pause"}
-	case axes[0].Field == "wait":
+	case len(axes) > 1 && !varies("ttl"):
+		return []string{pause}
+	case len(axes) == 1 && varies("wait"):
 		return []string{"overload"}
 	}
-	return []string{"long-pause", "crash"}
+	return []string{pause, "crash"}
 }

@@ -55,7 +55,7 @@ func splitValues(list string) []string {
 }
 
 // Sweep returns each source at every combination of the axes' values. settings
-// apply to all of them.
+// apply to all of them. A source may also be results.WorstPause.
 func Sweep(sources []string, settings []workload.Setting, axes []results.Axis) ([]Variant, error) {
 	points := [][]results.Param{nil}
 	for i, axis := range axes {
@@ -72,21 +72,36 @@ func Sweep(sources []string, settings []workload.Setting, axes []results.Axis) (
 		}
 		points = extended
 	}
-	var variants []Variant
+	bySource := make([][]Variant, len(sources))
 	for _, point := range points {
 		all := slices.Clone(settings)
 		for _, param := range point {
 			all = append(all, workload.Setting(param))
 		}
-		loaded, err := LoadVariants(sources, all)
+		loaded, err := loadPoint(sources, all)
 		if err != nil {
 			return nil, err
 		}
-		for _, v := range loaded {
+		for i, v := range loaded {
 			v.Params = point
-			variants = append(variants, v)
+			bySource[i] = append(bySource[i], v)
 		}
 	}
-	slices.SortStableFunc(variants, func(a, b Variant) int { return slices.Index(sources, a.Source) - slices.Index(sources, b.Source) })
-	return variants, nil
+	return slices.Concat(bySource...), nil
+}
+
+// loadPoint is LoadVariants, for sources of which one may be results.WorstPause.
+func loadPoint(sources []string, settings []workload.Setting) ([]Variant, error) {
+	at := slices.Index(sources, results.WorstPause)
+	if at < 0 {
+		return LoadVariants(sources, settings)
+	}
+	others, err := LoadVariants(slices.Delete(slices.Clone(sources), at, at+1), settings)
+	if err != nil {
+		return nil, err
+	} else if i := slices.IndexFunc(others, func(v Variant) bool { return v.Scenario.Name == results.WorstPause }); i >= 0 {
+		return nil, fmt.Errorf("%s is named %q, as the sweep's own scenario is: give it another name", others[i].Source, results.WorstPause)
+	}
+	worst, err := worstPause(settings)
+	return slices.Insert(others, min(at, len(others)), worst), err
 }

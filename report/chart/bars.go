@@ -12,6 +12,7 @@ import (
 
 // table is a chart with a row for each cell's strategy, along one axis.
 type table struct {
+	grid  *digest.Grid
 	cells []*results.Cell
 	scale scale
 	// axis is the title of the axis, and tick labels its values.
@@ -27,14 +28,17 @@ type table struct {
 func (t *table) draw(s *sheet.Sheet, b sheet.Box) {
 	b.CutBottom(axisHeight)
 	height := b.Height() / float64(len(t.cells))
-	var names, notes []string
+	var (
+		names []tag
+		notes []string
+	)
 	for _, c := range t.cells {
-		names, notes = append(names, c.Strategy), append(notes, t.note(c))
+		names, notes = append(names, tag{c.Strategy, t.grid.Warning(c)}), append(notes, t.note(c))
 	}
 	if t.group != nil {
 		t.drawGroups(s, &b)
 	}
-	font, width := nameColumn(names, 17, height, b.Width()/4)
+	font, width := nameColumn(names, 17, height, b.Width()/3)
 	nameStrip := b.CutLeft(width)
 	b.CutLeft(10)
 	noteFont := sheet.Font{Size: min(17, height*0.8), Colour: ink}.Shrunk(b.Width()/3, 11, notes...)
@@ -42,7 +46,7 @@ func (t *table) draw(s *sheet.Sheet, b sheet.Box) {
 	b.CutRight(14)
 	drawXAxis(s, b, t.scale.ticks(8, t.tick), t.axis)
 	for i, c := range t.cells {
-		drawName(s, nameStrip.Tile(0, 1, i, len(names)), font, c.Strategy)
+		names[i].draw(s, nameStrip.Tile(0, 1, i, len(names)), font)
 		t.row(s, b.Tile(0, 1, i, len(names)).Inset(0, max(height*0.16, height/2-45)), c)
 		s.Text(noteStrip.Tile(0, 1, i, len(names)), noteFont, sheet.Right, notes[i])
 	}
@@ -69,10 +73,10 @@ func (t *table) drawGroups(s *sheet.Sheet, b *sheet.Box) {
 	}
 }
 
-// drawBar is hollow and hatched for a strategy that got the stock wrong.
-func drawBar(s *sheet.Sheet, b sheet.Box, strategy string, wrong bool) {
-	pen := sheet.Pen{Colour: lookOf(strategy).colour, Width: 1}
-	if wrong {
+// drawBar is hollow and hatched for a cell that has a warning.
+func (t *table) drawBar(s *sheet.Sheet, b sheet.Box, c *results.Cell) {
+	pen := sheet.Pen{Colour: lookOf(c.Strategy).colour, Width: 1}
+	if t.grid.Warning(c) != "" {
 		s.Bars([]sheet.Box{b}, white, pen)
 		s.Hatch(b, pen)
 	} else {
@@ -80,10 +84,16 @@ func drawBar(s *sheet.Sheet, b sheet.Box, strategy string, wrong bool) {
 	}
 }
 
-var wrongKey = key{"got the stock wrong here", func(s *sheet.Sheet, b sheet.Box) {
-	s.Bars([]sheet.Box{b}, white, axisPen)
-	s.Hatch(b, axisPen)
-}}
+// barLegend explains hatched bars, if there are any.
+func (t *table) barLegend() []key {
+	if !slices.ContainsFunc(t.cells, func(c *results.Cell) bool { return t.grid.Warning(c) != "" }) {
+		return nil
+	}
+	return []key{{"not to be chosen, for the reason beside its name", func(s *sheet.Sheet, b sheet.Box) {
+		s.Bars([]sheet.Box{b}, white, axisPen)
+		s.Hatch(b, axisPen)
+	}}}
+}
 
 // roundTrips compares what a sale costs in the plainest situation. It returns
 // nothing if no round trips were counted.
@@ -106,16 +116,13 @@ func roundTrips(g *digest.Grid, situation string) []*Chart {
 	var charts []*Chart
 	for _, page := range pages(cells, maxRows) {
 		t := &table{
-			cells: page, scale: fromZero(cells[len(cells)-1].RoundTripsPerSale()), axis: "round trips per sale", tick: digest.Figure, note: digest.Trips,
+			grid: g, cells: page, scale: fromZero(cells[len(cells)-1].RoundTripsPerSale()), axis: "round trips per sale", tick: digest.Figure, note: digest.Trips,
 		}
 		t.row = func(s *sheet.Sheet, b sheet.Box, c *results.Cell) {
-			drawBar(s, b.Between(b.Left, t.scale.x(b, c.RoundTripsPerSale())), c.Strategy, digest.Wrong(c))
+			t.drawBar(s, b.Between(b.Left, t.scale.x(b, c.RoundTripsPerSale())), c)
 		}
-		chart := &Chart{Name: "round-trips", Title: title, body: t.draw, data: rowsOf(page)}
+		chart := &Chart{Name: "round-trips", Title: title, legend: t.barLegend(), body: t.draw, data: rowsOf(page)}
 		chart.Note = fmt.Sprintf("Under %s, over %s. Every command counts: failed attempts, renewals and sold-out answers too.", situation, provenance(cells[0]))
-		if slices.ContainsFunc(page, digest.Wrong) {
-			chart.legend = []key{wrongKey}
-		}
 		charts = append(charts, chart)
 	}
 	return numbered(charts)

@@ -1,10 +1,12 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 
+	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/report/internal/digest"
 	"github.com/lockbench/lockbench/report/internal/sheet"
@@ -18,17 +20,13 @@ type bench struct {
 	// source says how the runs were made, and load what the busiest level was.
 	source, load string
 	// interval says what a line through a figure is.
-	interval  string
-	described map[string]results.Strategy
+	interval string
 }
 
 func benchCharts(r *results.Results) []*Chart {
-	b := &bench{Bench: digest.NewBench(r), described: map[string]results.Strategy{}}
+	b := &bench{Bench: digest.NewBench(r)}
 	if b.busiest = b.Busiest(); len(b.busiest) == 0 {
 		return nil
-	}
-	for _, s := range r.Strategies {
-		b.described[s.Name] = s
 	}
 	top := b.busiest[0]
 	b.load, b.source = b.Load(top), "Medians of "+digest.RunsInEach(r)+digest.Clock(top)
@@ -64,17 +62,18 @@ func (b *bench) throughput() []*Chart {
 		chart := &Chart{Name: "throughput", Title: title, Note: b.source + b.interval, body: sideBySide(g)}
 		var cells []*results.Cell
 		for _, strategy := range strategies {
-			line := series{strategy, make([]reading, len(steps)), b.Wrong[strategy]}
+			line := series{tag{strategy: strategy}, make([]reading, len(steps))}
 			for i, level := range b.Levels {
 				if c := b.At(strategy, level.Situation); c != nil && c.Bench != nil {
 					e := c.Bench.SalesPerSecond
+					line.warning = cmp.Or(b.Warning(c), line.warning)
 					line.readings[i], cells = reading{e.Median, e.Low, e.High, e.Median > 0}, append(cells, c)
 				}
 			}
 			g.series = append(g.series, line)
 		}
-		if slices.ContainsFunc(g.series, func(line series) bool { return line.dashed }) {
-			chart.footnote = "A dashed line got the stock wrong, so its speed does not count. "
+		if slices.ContainsFunc(g.series, func(line series) bool { return line.warning != "" }) {
+			chart.footnote = "The speed of a strategy with a warning beside its name does not count. "
 		}
 		if slices.ContainsFunc(cells, func(c *results.Cell) bool { return c.Bench.SalesPerSecond.Median <= 0 }) {
 			chart.footnote += "A level with no sales has no point."
@@ -92,12 +91,11 @@ var tiers = []string{
 }
 
 func (b *bench) tier(c *results.Cell) int {
-	described := b.described[c.Strategy]
-	tier, claimed := map[string]int{"fenced": 0, "lock-free": 0, "renewing": 1, "fixed": 2}[described.Kind]
+	tier, claimed := map[checker.Kind]int{checker.Fenced: 0, checker.LockFree: 0, checker.Renewing: 1, checker.Fixed: 2}[b.Kinds[c.Strategy]]
 	switch {
 	case b.Wrong[c.Strategy]:
 		return 5
-	case described.Flaw != "":
+	case b.Flaws[c.Strategy] != "":
 		return 4
 	case !claimed:
 		return 3
@@ -121,17 +119,17 @@ func (b *bench) safety() []*Chart {
 		values = append(values, c.Bench.SalesPerSecond.Median, c.Bench.SalesPerSecond.High)
 	}
 	for _, page := range pages(cells, maxRows) {
-		t := &table{cells: page, scale: fromZero(values...), axis: "sales per second with " + b.load, tick: digest.Figure, note: speed}
+		t := &table{grid: b.Grid, cells: page, scale: fromZero(values...), axis: "sales per second with " + b.load, tick: digest.Figure, note: speed}
 		t.group = func(c *results.Cell) string { return tiers[b.tier(c)] }
 		t.row = func(s *sheet.Sheet, row sheet.Box, c *results.Cell) {
 			e, y := c.Bench.SalesPerSecond, row.Centre().Y
-			drawBar(s, row.Between(row.Left, t.scale.x(row, e.Median)), c.Strategy, b.Wrong[c.Strategy])
+			t.drawBar(s, row.Between(row.Left, t.scale.x(row, e.Median)), c)
 			for _, pen := range []sheet.Pen{{Colour: white, Width: 3.5}, {Colour: ink, Width: 1.5}} {
 				s.Line(pen, sheet.Point{X: t.scale.x(row, e.Low), Y: y}, sheet.Point{X: t.scale.x(row, e.High), Y: y})
 			}
 		}
 		charts = append(charts, &Chart{
-			Name: "safety-speed", Title: title, Note: b.source + b.interval, body: t.draw, data: rowsOf(page),
+			Name: "safety-speed", Title: title, Note: b.source + b.interval, legend: t.barLegend(), body: t.draw, data: rowsOf(page),
 			footnote: `The groups go by what each strategy declares. "lockbench run" puts that to the test.`,
 		})
 	}

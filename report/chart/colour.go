@@ -66,17 +66,54 @@ func lookOf(strategy string) look {
 	return look{palette[n%len(palette)], sheet.Shape(n) % sheet.Shapes}
 }
 
-// drawName writes a strategy's name after its marker, on as many lines as b has room for.
-func drawName(s *sheet.Sheet, b sheet.Box, font sheet.Font, strategy string) {
-	l := lookOf(strategy)
-	s.Marker(b.CutLeft(font.Size).Centre(), l.shape, font.Size*0.3, l.colour)
-	b.CutLeft(font.Size * 0.3)
-	s.Text(b, font, sheet.Left, font.Wrap(strategy, b.Width(), int(b.Height()/font.Size/sheet.Leading))...)
+// tag is a strategy's name, with a warning if its figures are no reason to choose it.
+type tag struct{ strategy, warning string }
+
+// flawTag warns of a strategy that is flawed on purpose.
+func flawTag(g *digest.Grid, strategy string) tag {
+	if g.Flaws[strategy] != "" {
+		return tag{strategy, digest.Flawed}
+	}
+	return tag{strategy: strategy}
 }
 
-// nameColumn chooses the font and the width for drawName, within a row's height and a widest.
-func nameColumn(strategies []string, size, rowHeight, widest float64) (sheet.Font, float64) {
-	font := sheet.Font{Size: min(size, rowHeight*0.8), Colour: ink}
-	font = font.Shrunk(widest-1.3*font.Size, 12, strategies...)
-	return font, min(widest, font.Width(strategies...)+1.3*font.Size+0.1)
+func warningFont(name sheet.Font) sheet.Font {
+	return sheet.Font{Size: min(name.Size, 12), Bold: true, Colour: alarm}
+}
+
+// extra is the width that a tag takes beside its name: its marker and its warning.
+func (t tag) extra(font sheet.Font) float64 {
+	if t.warning == "" {
+		return 1.3 * font.Size
+	}
+	return 1.3*font.Size + 5 + warningFont(font).Width(t.warning)
+}
+
+// draw writes the name between its marker and its warning, on as many lines as b has room for.
+func (t tag) draw(s *sheet.Sheet, b sheet.Box, font sheet.Font) {
+	lines := font.Wrap(t.strategy, b.Width()-t.extra(font), int(b.Height()/font.Size/sheet.Leading))
+	l := lookOf(t.strategy)
+	s.Marker(b.CutLeft(font.Size).Centre(), l.shape, font.Size*0.3, l.colour)
+	b.CutLeft(font.Size * 0.3)
+	s.Text(b.CutLeft(font.Width(lines...)), font, sheet.Left, lines...)
+	b.CutLeft(5)
+	s.Text(b, warningFont(font), sheet.Left, t.warning)
+}
+
+// drawHeading writes the tag in bold, as large as fits.
+func (t tag) drawHeading(s *sheet.Sheet, b sheet.Box) {
+	font := sheet.Font{Size: 16, Bold: true, Colour: ink}
+	t.draw(s, b, font.Shrunk(b.Width()-t.extra(font), 11, t.strategy))
+}
+
+// nameColumn chooses the font and the width for tags, within a row's height and a widest.
+func nameColumn(tags []tag, size, rowHeight, widest float64) (font sheet.Font, width float64) {
+	font = sheet.Font{Size: min(size, rowHeight*0.8), Colour: ink}
+	for _, t := range tags {
+		font = font.Shrunk(widest-t.extra(font), 11, t.strategy)
+	}
+	for _, t := range tags {
+		width = max(width, font.Width(t.strategy)+t.extra(font)+0.1)
+	}
+	return font, min(widest, width)
 }

@@ -4,6 +4,7 @@ import (
 	"image/color"
 	"math"
 
+	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/report/internal/digest"
 	"github.com/lockbench/lockbench/report/internal/sheet"
 	"github.com/lockbench/lockbench/results"
@@ -11,7 +12,10 @@ import (
 
 const mapsPerChart = 6
 
-var edgePen = sheet.Pen{Colour: ink, Width: 2.5}
+var (
+	edgePen     = sheet.Pen{Colour: ink, Width: 2.5}
+	recommended = swatch{rgb(0x0b4a78), white}
+)
 
 // heat goes from amber, for a single broken run, to the colour of a wrong stock.
 func heat(c *results.Cell) swatch {
@@ -44,15 +48,15 @@ func (s *sweep) heatMaps(scenario string) []*Chart {
 				cells = append(cells, s.Line(strategy, scenario, y)...)
 			}
 		}
+		for _, strategy := range strategies {
+			for _, x := range s.X.Values {
+				cells = append(cells, s.Price(strategy, x))
+			}
+		}
 		charts = append(charts, &Chart{
 			Name: s.name("heat-map", scenario), Title: title, Note: s.caveat, data: rowsOf(cells),
 			footnote: "Each tile is the share of runs with the stock wrong, of " + s.source + ". A dash is no verdict.",
-			legend: []key{
-				fillKey("0%", calm), fillKey("a few", heatOf(0).fill), fillKey("50%", heatOf(0.5).fill), fillKey("100%", alarm),
-				{"where the safe region ends", func(s *sheet.Sheet, b sheet.Box) {
-					s.Line(edgePen, sheet.Point{X: b.Left, Y: b.Centre().Y}, sheet.Point{X: b.Right, Y: b.Centre().Y})
-				}},
-			},
+			legend:   s.heatLegend(),
 			body: func(to *sheet.Sheet, b sheet.Box) {
 				rows := (len(strategies) + 2) / 3
 				columns := (len(strategies) + rows - 1) / rows
@@ -68,15 +72,59 @@ func (s *sweep) heatMaps(scenario string) []*Chart {
 	return numbered(charts)
 }
 
+func (s *sweep) heatLegend() []key {
+	keys := []key{
+		fillKey("0%", calm), fillKey("a few", heatOf(0).fill), fillKey("50%", heatOf(0.5).fill), fillKey("100%", alarm),
+		{"where overselling starts", func(s *sheet.Sheet, b sheet.Box) {
+			s.Line(edgePen, sheet.Point{X: b.Left, Y: b.Centre().Y}, sheet.Point{X: b.Right, Y: b.Centre().Y})
+		}},
+	}
+	if s.AdvisesOnTTL() {
+		keys = append(keys, fillKey("recommended TTL", recommended.fill))
+	}
+	if s.Crash != "" {
+		keys = append(keys, fillKey("stall after a crash ("+s.seconds+")", keyFill))
+	}
+	return keys
+}
+
+// drawPrices writes under each column how long a crash stalls sales.
+func (s *sweep) drawPrices(to *sheet.Sheet, b sheet.Box, font sheet.Font, strategy string) {
+	prices := make([]string, len(s.X.Values))
+	for i, x := range s.X.Values {
+		prices[i] = digest.Stall(s.Price(strategy, x))
+		if c := s.Price(strategy, x); c != nil && prices[i] == words.Duration(c.LongestStall) {
+			prices[i] = digest.Figure(c.LongestStall.Seconds())
+		}
+	}
+	font = font.Shrunk(b.Width()/float64(len(prices))-3, 1, prices...)
+	for i, price := range prices {
+		tile := b.Tile(i, len(prices), 0, 1)
+		if to.Fill(tile.Inset(0.5, 0.5), keyFill); font.Size >= 7 {
+			font.Colour = ink
+			to.Text(tile, font, sheet.Middle, price)
+		}
+	}
+}
+
 func (s *sweep) drawMap(to *sheet.Sheet, b sheet.Box, strategy, scenario string) {
 	columns, rows := len(s.X.Values), len(s.Y.Values)
 	head := b.CutTop(22)
+	var prices sheet.Box
+	if s.Crash != "" {
+		b.CutBottom(4)
+		prices = b.CutBottom(20)
+	}
 	below := b.CutBottom(axisHeight - 2)
 	font := axisFont.Shrunk(b.Width()/5, 11, append([]string{s.Y.Field}, s.Y.Values...)...)
 	side := b.CutLeft(min(b.Width()/5, max(font.Width(s.Y.Values...), font.Width(s.Y.Field))))
 	b.CutLeft(5)
 	to.Text(head.Between(side.Left, side.Right), font, sheet.Right, s.Y.Field)
-	drawName(to, head.Between(b.Left+4, b.Right), sheet.Font{Size: 16, Bold: true, Colour: ink}.Shrunk(b.Width()-25, 11, strategy), strategy)
+	flawTag(s.Grid, strategy).drawHeading(to, head.Between(b.Left+4, b.Right))
+	if s.Crash != "" {
+		to.Text(prices.Between(side.Left, side.Right), font, sheet.Right, "stall")
+		s.drawPrices(to, prices.Between(b.Left, b.Right), font, strategy)
+	}
 	var ticks []tick
 	for i, x := range s.X.Values {
 		ticks = append(ticks, tick{(float64(i) + 0.5) / float64(columns), x})
@@ -99,11 +147,15 @@ func (s *sweep) drawTiles(to *sheet.Sheet, b sheet.Box, strategy, scenario strin
 	font := sheet.Font{Size: min(18, size.Height()*0.75)}.Shrunk(size.Width()-5, 1, "100%", ">99%")
 	var edges [][]sheet.Point
 	for row, y := range s.Y.Values {
+		advice := s.Advise(strategy, y)
 		for column, x := range s.X.Values {
 			c, tile := s.Point(strategy, scenario, x, y), b.Tile(column, columns, rows-1-row, rows)
 			swatch, text := heat(c), "–"
 			if digest.Judged(c) {
 				text = digest.Percent(c.StockBrokenRate().Share)
+			}
+			if advice.TTL == x && scenario == results.WorstPause {
+				swatch = recommended
 			}
 			to.Fill(tile.Inset(0.5, 0.5), swatch.fill)
 			if font.Colour = swatch.text; font.Size >= 7 {

@@ -48,8 +48,8 @@ func (b *bench) latency() []*Chart {
 	}
 	along := logarithmic(values...)
 	for _, page := range pages(cells, maxRows) {
-		t := &table{cells: page, scale: along, axis: "time to answer a buyer (log scale)", tick: duration}
-		t.note = func(c *results.Cell) string { return b.flag(c) + "p99 " + told(c) }
+		t := &table{grid: b.Grid, cells: page, scale: along, axis: "time to answer a buyer (log scale)", tick: duration}
+		t.note = func(c *results.Cell) string { return "p99 " + told(c) }
 		t.row = func(s *sheet.Sheet, row sheet.Box, c *results.Cell) { drawPercentiles(s, row, t.scale, c) }
 		chart := &Chart{Name: "latency", Title: title, Note: b.source, legend: legend, body: t.draw, data: rowsOf(page)}
 		if slices.ContainsFunc(page, func(c *results.Cell) bool { return digest.Outlasts(c.Bench, c.Bench.EndToEnd.Max.Median) }) {
@@ -76,13 +76,6 @@ func drawPercentiles(s *sheet.Sheet, row sheet.Box, along scale, c *results.Cell
 		}
 	}
 	s.Line(pen, line...)
-}
-
-func (b *bench) flag(c *results.Cell) string {
-	if warning := b.Warning(c); warning != "" {
-		return warning + " · "
-	}
-	return ""
 }
 
 // ends tells the first and the last of the contenders.

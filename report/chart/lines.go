@@ -13,11 +13,10 @@ type reading struct {
 	ok               bool
 }
 
-// series is a strategy's readings, one for each step of a graph.
+// series is a strategy's readings, one for each step of a graph. One with a warning is dashed.
 type series struct {
-	strategy string
+	tag
 	readings []reading
-	dashed   bool
 }
 
 // graph is lines over evenly spaced steps, each named at its right end.
@@ -47,13 +46,13 @@ func (g *graph) draw(s *sheet.Sheet, b sheet.Box) {
 	heading := sheet.Font{Size: 16, Bold: true, Colour: ink}.Shrunk(b.Width(), 12, g.heading)
 	s.Text(b.CutTop(20), heading, sheet.Left, g.heading)
 	b.CutTop(12)
-	var names []string
+	var names []tag
 	for _, line := range g.series {
-		names = append(names, line.strategy)
+		names = append(names, line.tag)
 	}
 	column := b
 	b.CutBottom(axisHeight)
-	font, width := nameColumn(names, 15, (column.Height()-20)/float64(len(names)), b.Width()/3)
+	font, width := nameColumn(names, 15, (column.Height()-20)/float64(len(names)), b.Width()*0.4)
 	b.CutRight(width + 22)
 	drawYAxis(s, &b, g.scale.ticks(6, g.tick))
 	ticks := make([]tick, len(g.steps))
@@ -68,7 +67,7 @@ func (g *graph) draw(s *sheet.Sheet, b sheet.Box) {
 		shifted := b.Between(b.Left+apart*(float64(i)-float64(len(names)-1)/2), 0)
 		shifted.Right = shifted.Left + b.Width()
 		if last, ok := g.drawSeries(s, shifted, line); ok {
-			ends = append(ends, end{line.strategy, last})
+			ends = append(ends, end{line.tag, last})
 		}
 	}
 	drawEnds(s, column.Between(column.Right-width, column.Right), font, ends)
@@ -81,7 +80,7 @@ func (g *graph) drawSeries(s *sheet.Sheet, b sheet.Box, line series) (last sheet
 	if len(g.series) > 8 {
 		pen.Width, radius = 1.4, 3.2
 	}
-	if line.dashed {
+	if line.warning != "" {
 		pen.Dash = 5
 	}
 	var (
@@ -107,7 +106,7 @@ func (g *graph) drawSeries(s *sheet.Sheet, b sheet.Box, line series) (last sheet
 
 // end is where a strategy's line stops.
 type end struct {
-	strategy string
+	tag
 	sheet.Point
 }
 
@@ -116,7 +115,7 @@ func drawEnds(s *sheet.Sheet, column sheet.Box, font sheet.Font, ends []end) {
 	slices.SortStableFunc(ends, func(a, b end) int { return cmp.Compare(a.Y, b.Y) })
 	lines := 1
 	for _, e := range ends {
-		lines = max(lines, len(font.Wrap(e.strategy, column.Width()-1.3*font.Size, int((column.Height()-20)/float64(len(ends))/font.Size/sheet.Leading))))
+		lines = max(lines, len(font.Wrap(e.strategy, column.Width()-e.extra(font), int((column.Height()-20)/float64(len(ends))/font.Size/sheet.Leading))))
 	}
 	pitch := min(float64(lines)*font.Size*sheet.Leading+5*float64(lines-1)+0.01, (column.Height()-5)/float64(len(ends)))
 	heights := make([]float64, len(ends))
@@ -130,7 +129,7 @@ func drawEnds(s *sheet.Sheet, column sheet.Box, font sheet.Font, ends []end) {
 		y := min(heights[i], floor)
 		floor = y - pitch
 		s.Line(sheet.Pen{Colour: lookOf(e.strategy).colour, Width: 0.6, Dash: 1.5}, sheet.Point{X: e.X + 6, Y: e.Y}, sheet.Point{X: column.Left - 20, Y: e.Y}, sheet.Point{X: column.Left, Y: y})
-		drawName(s, sheet.Box{Left: column.Left, Top: y - pitch/2, Right: column.Right, Bottom: y + pitch/2}, font, e.strategy)
+		e.draw(s, sheet.Box{Left: column.Left, Top: y - pitch/2, Right: column.Right, Bottom: y + pitch/2}, font)
 	}
 }
 

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -17,11 +16,12 @@ const MatrixName = "matrix"
 // A chart has room for this many strategies, and a matrix for this many scenarios.
 const (
 	maxRows    = 24
-	maxColumns = 20
+	maxColumns = 9
 )
 
 type matrix struct {
-	strategies, situations []string
+	strategies []tag
+	situations []string
 	// cells go row by row. Some may be nil.
 	cells []*results.Cell
 }
@@ -32,16 +32,14 @@ func matrices(r *results.Results) []*Chart {
 	for _, outcome := range g.Outcomes() {
 		legend = append(legend, fillKey(outcome.Meaning(), outcomeSwatches[outcome].fill))
 	}
-	footnote := ""
-	if r.Any(checker.Broken) {
-		footnote = strings.Join(digest.LetterKey(), " · ") + " · oversold N or +N: items, in the worst run"
-	}
+	footnote := strings.Join(g.BreachKey(), " · ")
 	var charts []*Chart
 	title := g.Answer()
 	for _, strategies := range pages(g.Strategies, maxRows) {
 		for _, situations := range pages(g.Situations, maxColumns) {
-			m := &matrix{strategies: strategies, situations: situations}
+			m := &matrix{situations: situations}
 			for _, strategy := range strategies {
+				m.strategies = append(m.strategies, flawTag(g, strategy))
 				for _, situation := range situations {
 					m.cells = append(m.cells, g.At(strategy, situation))
 				}
@@ -65,7 +63,7 @@ func (m *matrix) draw(s *sheet.Sheet, b sheet.Box) {
 	gap := min(2, b.Height()/float64(rows)/20)
 	text, font := m.chooseWording(b.Tile(0, columns, 0, rows).Inset(gap+1, gap))
 	for row, strategy := range m.strategies {
-		drawName(s, names.Tile(0, 1, row, rows).Between(names.Left, names.Left+nameWidth), nameFont, strategy)
+		strategy.draw(s, names.Tile(0, 1, row, rows).Between(names.Left, names.Left+nameWidth), nameFont)
 		for column := range columns {
 			if c := m.cells[row*columns+column]; c != nil {
 				tile, swatch := b.Tile(column, columns, row, rows).Inset(gap, gap), outcomeSwatches[digest.OutcomeOf(c)]
@@ -100,26 +98,16 @@ func (m *matrix) drawHeader(s *sheet.Sheet, b sheet.Box) float64 {
 
 // wordings say less and less of a cell.
 var wordings = []func(*results.Cell) []string{
-	func(c *results.Cell) []string {
-		return []string{digest.Phrase(c), strings.TrimSuffix(digest.Tally(c)+" · "+digest.Letters(c), " · ")}
-	},
-	func(c *results.Cell) []string {
-		return slices.DeleteFunc([]string{digest.Phrase(c), digest.Letters(c)}, func(line string) bool { return line == "" })
-	},
-	func(c *results.Cell) []string {
-		if c.Verdict() != checker.Broken {
-			return []string{digest.Phrase(c)}
-		}
-		return []string{fmt.Sprintf("%s · %s", digest.Phrase(c), digest.Letters(c))}
-	},
-	func(c *results.Cell) []string { return []string{strings.TrimPrefix(digest.Summary(c), "BROKEN ")} },
-	func(c *results.Cell) []string { return []string{digest.Brief(c)} },
+	func(c *results.Cell) []string { return []string{digest.Summary(c), digest.Tally(c)} },
+	func(c *results.Cell) []string { return []string{digest.Summary(c)} },
+	func(c *results.Cell) []string { return []string{digest.Phrase(c)} },
 }
 
 // chooseWording returns the fullest wording that is easy to read in every tile.
 func (m *matrix) chooseWording(tile sheet.Box) (wording func(*results.Cell) []string, font sheet.Font) {
 	cells := slices.DeleteFunc(slices.Clone(m.cells), func(c *results.Cell) bool { return c == nil })
-	for _, wording = range wordings {
+	for i := range wordings {
+		wording = wordings[i]
 		size := 18.0
 		var lines []string
 		for _, c := range cells {
@@ -127,7 +115,8 @@ func (m *matrix) chooseWording(tile sheet.Box) (wording func(*results.Cell) []st
 			size = min(size, tile.Height()/sheet.Leading/float64(len(wording(c))))
 		}
 		font = sheet.Font{Size: size, Bold: true}.Shrunk(tile.Width()*0.92, 1, lines...)
-		if font.Size >= min(13, 0.9*tile.Height()/sheet.Leading) {
+		// A second line is worth having only in large type.
+		if font.Size >= min([]float64{13, 10, 0}[i], 0.9*tile.Height()/sheet.Leading) {
 			break
 		}
 	}

@@ -14,8 +14,10 @@ import (
 )
 
 var (
-	crowdedFill = rgb(0xfbdcc8)
+	crowdedFill = rgb(0xfbcdb0)
+	crowdedPen  = sheet.Pen{Colour: alarm, Width: 1}
 	unshownFill = rgb(0xeceef0)
+	frozenEdge  = rgb(0x5b86a8)
 	keyFill     = rgb(0xfdeeb0)
 	keyPen      = sheet.Pen{Colour: rgb(0xb8962e), Width: 1}
 	breachPen   = sheet.Pen{Colour: alarm, Width: 1.6, Dash: 4}
@@ -34,7 +36,7 @@ var spanStyles = []spanStyle{
 	{state: results.Waiting, label: "waiting"},
 	{state: results.Working, label: "working, with no lock", fill: rgb(0xc9ecdf), edge: rgb(0x00694c)},
 	{state: results.Holding, label: "holding the lock", fill: rgb(0xa8d3f2), edge: rgb(0x0b4a78)},
-	{state: results.Frozen, label: "frozen", fill: rgb(0xe9f3fb), edge: rgb(0x5b86a8), hatched: true},
+	{state: results.Frozen, label: "frozen", fill: rgb(0xe9f3fb), edge: frozenEdge, hatched: true},
 	{state: results.Dead, label: "dead", fill: rgb(0xc4c8cd), edge: ink},
 }
 
@@ -94,14 +96,9 @@ func (p *painter) draw(row float64) {
 	rest := p.area
 	flags := rest.CutTop(row * flagRows)
 	lanes := rest.CutTop(row * float64(len(p.Lanes)))
-	var crowded []sheet.Box
-	for _, span := range p.crowded {
-		crowded = append(crowded, lanes.Between(p.x(span.From), p.x(span.To)))
-	}
-	p.s.Bars(crowded, crowdedFill, sheet.Pen{Colour: crowdedFill, Width: 0.5})
 	strips := []*strip{p.drawFlags(flags)}
 	for i, lane := range p.Lanes {
-		strips = append(strips, p.drawLane(p.named(lanes.Tile(0, 1, i, len(p.Lanes)), laneName(lane.Worker)), lane, crowded))
+		strips = append(strips, p.drawLane(p.named(lanes.Tile(0, 1, i, len(p.Lanes)), p.name(lane.Worker)), lane))
 	}
 	if len(p.Owners) > 0 {
 		strips = append(strips, p.drawOwners(p.named(rest.CutTop(row), p.keyName())))
@@ -137,11 +134,8 @@ func (p *painter) drawFlags(b sheet.Box) *strip {
 	return flags
 }
 
-func (p *painter) drawLane(b sheet.Box, lane results.Lane, crowded []sheet.Box) *strip {
+func (p *painter) drawLane(b sheet.Box, lane results.Lane) *strip {
 	row := &strip{Box: b, font: p.font}
-	for _, box := range crowded {
-		row.grounds = append(row.grounds, ground{box, crowdedFill})
-	}
 	for _, style := range spanStyles {
 		var boxes []sheet.Box
 		for _, span := range lane.Spans {
@@ -154,6 +148,7 @@ func (p *painter) drawLane(b sheet.Box, lane results.Lane, crowded []sheet.Box) 
 			row.cover(boxes, style.fill)
 		}
 	}
+	p.drawOverlaps(row, lane)
 	var labels []label
 	for _, step := range lane.Steps {
 		labels = append(labels, label{x: p.x(step.At), text: step.Text, before: step.Last, fixed: !step.Last, slide: 24})
@@ -164,6 +159,19 @@ func (p *painter) drawLane(b sheet.Box, lane results.Lane, crowded []sheet.Box) 
 		row.add(l)
 	}
 	return row
+}
+
+// drawOverlaps colours the parts of a lane in which its worker and another both hold the lock.
+func (p *painter) drawOverlaps(row *strip, lane results.Lane) {
+	var boxes []sheet.Box
+	for _, span := range p.overlaps(lane, results.Holding) {
+		box := row.Between(p.x(span.From), p.x(span.To))
+		boxes, row.grounds = append(boxes, box), append(row.grounds, ground{box, crowdedFill})
+	}
+	p.s.Bars(boxes, crowdedFill, crowdedPen)
+	for _, span := range p.overlaps(lane, results.Frozen) {
+		p.s.Hatch(row.Between(p.x(span.From), p.x(span.To)), sheet.Pen{Colour: frozenEdge, Width: 0.7})
+	}
 }
 
 // drawFaults marks the faults that struck a row, and returns their labels.
@@ -189,14 +197,14 @@ func (p *painter) drawOwners(b sheet.Box) *strip {
 	for i, o := range p.Owners {
 		if text := ending(o); text != "" {
 			drawLoss(p.s, b.Between(boxes[i].Right, boxes[i].Right))
-			row.add(label{x: boxes[i].Right, text: text, before: true, slide: 4, alarming: true})
+			row.add(label{x: boxes[i].Right, text: p.lettered(text), before: true, slide: 4, alarming: true})
 		}
 		for _, at := range first(o.Renewals, maxItems) {
 			drawRenewal(p.s, sheet.Point{X: p.x(at), Y: b.Bottom}, min(20, b.Height()))
 		}
 	}
 	for i, o := range p.Owners {
-		row.add(label{x: boxes[i].Left, text: laneName(o.Worker), within: &boxes[i]})
+		row.add(label{x: boxes[i].Left, text: p.name(o.Worker), within: &boxes[i]})
 	}
 	for _, l := range p.drawFaults(b, func(who string) bool { return who == p.Node }) {
 		row.add(l)

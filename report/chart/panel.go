@@ -2,6 +2,7 @@ package chart
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,8 @@ type panel struct {
 	cell *results.Cell
 	// crowded is the stretches in which two workers hold the lock.
 	crowded []results.Span
+	// letters gives the short name of each of lockbench's own workers that has a lane.
+	letters map[string]string
 }
 
 func first[T any](items []T, most int) []T { return slices.Clone(items[:min(len(items), most)]) }
@@ -38,7 +41,13 @@ func newPanel(c *results.Cell) *panel {
 	for i := range p.Lanes {
 		p.Lanes[i].Spans, p.Lanes[i].Steps = first(p.Lanes[i].Spans, maxItems), first(p.Lanes[i].Steps, maxItems)
 	}
-	p.crowded = crowded(p.Lanes)
+	p.crowded, p.letters = crowded(p.Lanes), map[string]string{}
+	for _, lane := range p.Lanes {
+		// The workers of a saved history keep the names that its author knows them by.
+		if c.Engine != "file" && numberedWorker.MatchString(lane.Worker) {
+			p.letters[lane.Worker] = string(rune('A' + len(p.letters)))
+		}
+	}
 	return p
 }
 
@@ -68,6 +77,18 @@ func crowded(lanes []results.Lane) []results.Span {
 	return spans
 }
 
+// overlaps returns the parts of a lane's spans of one state in which two workers hold the lock.
+func (p *panel) overlaps(lane results.Lane, state results.State) (parts []results.Span) {
+	for _, span := range lane.Spans {
+		for _, both := range p.crowded {
+			if from, to := max(span.From, both.From), min(span.To, both.To); span.State == state && from < to {
+				parts = append(parts, results.Span{From: from, To: to})
+			}
+		}
+	}
+	return parts
+}
+
 func (p *panel) has(state results.State) bool {
 	return slices.ContainsFunc(p.Lanes, func(lane results.Lane) bool {
 		return slices.ContainsFunc(lane.Spans, func(span results.Span) bool { return span.State == state })
@@ -91,9 +112,9 @@ func (p *panel) finding() string {
 	if breaches == nil {
 		return digest.Phrase(p.cell) + " " + digest.Tally(p.cell)
 	}
-	if p.cell.JudgedRuns() == 1 && p.cell.Oversold > 0 {
+	if amount := digest.Amount(p.cell); p.cell.JudgedRuns() == 1 && amount != "" {
 		breaches = slices.DeleteFunc(breaches, func(breach string) bool { return breach == digest.Breach(checker.Stock) })
-		breaches = append(breaches, words.Count(p.cell.Oversold, "item")+" oversold")
+		breaches = append(breaches, "oversold ("+amount+")")
 	} else if digest.Kept(p.cell) && p.cell.Properties.Of(checker.Progress).Verdict != checker.Broken {
 		breaches = append(breaches, "yet the stock is right")
 	}
@@ -122,11 +143,47 @@ func (p *panel) rows(stacked bool) float64 {
 	return rows
 }
 
-func laneName(worker string) string {
+var (
+	numberedWorker = regexp.MustCompile(`^s\d+\.w\d+$`)
+	workerOrServer = regexp.MustCompile(`\bs\d+(\.\w+)?\b`)
+)
+
+// name is what a chart calls a worker.
+func (p *panel) name(worker string) string {
 	if worker == history.ProbeWorker {
 		return "newcomer"
 	}
-	return worker
+	return cmp.Or(p.letters[worker], worker)
+}
+
+// lettered calls the workers in a text by their letters, and a server by its first worker's.
+func (p *panel) lettered(text string) string {
+	return workerOrServer.ReplaceAllStringFunc(text, func(who string) string {
+		for _, lane := range p.Lanes {
+			if letter := p.letters[lane.Worker]; letter != "" && history.ServerOf(lane.Worker) == who {
+				return letter + "'s server"
+			}
+		}
+		return p.name(who)
+	})
+}
+
+// cast says who the letters are in the story's own words: "A is s2.w1 (worker 1 on server 2) and B is s1.w1."
+func (p *panel) cast() string {
+	var roles []string
+	for _, lane := range p.Lanes {
+		if letter := p.letters[lane.Worker]; letter != "" {
+			role := letter + " is " + lane.Worker
+			if server, worker, _ := strings.Cut(lane.Worker, ".w"); roles == nil {
+				role += " (worker " + worker + " on server " + server[1:] + ")"
+			}
+			roles = append(roles, role)
+		}
+	}
+	if roles == nil {
+		return ""
+	}
+	return " " + words.List("and", roles...) + "."
 }
 
 // keyName names the row that shows who owns the key.
@@ -140,7 +197,7 @@ func (p *panel) keyName() string {
 func (p *panel) rowNames() []string {
 	names := []string{"stock", p.keyName()}
 	for _, lane := range p.Lanes {
-		names = append(names, laneName(lane.Worker))
+		names = append(names, p.name(lane.Worker))
 	}
 	return names
 }

@@ -19,7 +19,7 @@ type strip struct {
 	labels  []label
 }
 
-// ground is a part of a strip with a colour of its own.
+// ground is a part of a strip with a background colour of its own.
 type ground struct {
 	sheet.Box
 	fill color.RGBA
@@ -87,7 +87,7 @@ func (s *strip) write(to *sheet.Sheet) {
 		}
 		box := s.Between(at, at+width)
 		gaps = slices.Replace(gaps, i, i+1, s.Between(gaps[i].Left, box.Left), s.Between(box.Right, gaps[i].Right))
-		to.Fill(box.Inset(padding/2, max(0.6, (box.Height()-font.Size*1.1)/2)), s.groundAt(box.Centre().X))
+		s.clear(to, box.Inset(padding/2, max(0.8, (box.Height()-font.Size*1.1)/2)))
 		to.Text(box, font, sheet.Middle, l.text)
 	}
 }
@@ -119,11 +119,18 @@ func (l label) place(gaps []sheet.Box, width float64) (best int, left float64) {
 	return best, left
 }
 
-func (s *strip) groundAt(x float64) color.RGBA {
-	for _, g := range slices.Backward(s.grounds) {
-		if g.Left <= x && x <= g.Right {
-			return g.fill
+// clear paints over the lines and hatching in a box, and keeps the colours under them.
+func (s *strip) clear(to *sheet.Sheet, b sheet.Box) {
+	layers := []ground{{b, white}}
+	for _, g := range s.grounds {
+		switch part := b.Between(max(b.Left, g.Left), min(b.Right, g.Right)); {
+		case part == b:
+			layers = []ground{{b, g.fill}}
+		case part.Width() > 4: // Thinner stripes would make the text hard to read.
+			layers = append(layers, ground{part, g.fill})
 		}
 	}
-	return white
+	for _, layer := range layers {
+		to.Fill(layer.Box, layer.fill)
+	}
 }

@@ -2,7 +2,6 @@ package chart
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/outdir"
@@ -20,22 +19,19 @@ type sweep struct {
 	*digest.Sweep
 	// source says how the runs were made, and caveat what they cannot show.
 	source, caveat string
+	// seconds is the unit of a stall.
+	seconds string
 }
 
 func sweepCharts(r *results.Results) []*Chart {
 	s := &sweep{Sweep: digest.NewSweep(r), source: digest.RunsInEach(r) + digest.Clock(&r.Cells[0])}
-	s.caveat = s.Caveat()
-	// A crash shows what a setting costs. Where there are other scenarios, they show what it buys.
-	struck, crash := s.Scenarios, ""
-	if i := slices.IndexFunc(r.Scenarios, func(scenario results.Scenario) bool {
-		return scenario.OnlyCrashes() && slices.Contains(s.Scenarios, scenario.Name)
-	}); i >= 0 && len(s.Scenarios) > 1 && s.Y.Field == "" {
-		crash = r.Scenarios[i].Name
-		struck = slices.DeleteFunc(slices.Clone(struck), func(name string) bool { return name == crash })
+	s.caveat, s.seconds = s.Caveat(), "s"
+	if digest.Simulated(r) {
+		s.seconds = "simulated s"
 	}
 	var charts []*Chart
 	broke := r.Any(checker.Broken)
-	for _, scenario := range struck {
+	for _, scenario := range s.Struck() {
 		if s.Y.Field != "" {
 			charts = append(charts, s.heatMaps(scenario)...)
 			continue
@@ -44,7 +40,7 @@ func sweepCharts(r *results.Results) []*Chart {
 			charts = append(charts, s.turnedAway(scenario)...)
 		}
 		if s.X.Field != "wait" || broke {
-			charts = append(charts, s.tradeOffs(scenario, crash)...)
+			charts = append(charts, s.tradeOffs(scenario, s.Crash)...)
 		}
 	}
 	return charts
@@ -63,7 +59,7 @@ func (s *sweep) graph(strategies []string, scenario string, measure func(*result
 	g := &graph{axis: s.X.Field + " (the values tried)", steps: s.X.Values, scale: scale{high: 1}, tick: digest.Percent}
 	var cells []*results.Cell
 	for _, strategy := range strategies {
-		line := series{strategy: strategy, readings: make([]reading, len(g.steps))}
+		line := series{flawTag(s.Grid, strategy), make([]reading, len(g.steps))}
 		for i, c := range s.Line(strategy, scenario, "") {
 			if c != nil {
 				line.readings[i], cells = measure(c), append(cells, c)
@@ -80,15 +76,8 @@ func (s *sweep) stalls(strategies []string, scenario string) (*graph, []*results
 		stall := c.LongestStall.Seconds()
 		return reading{stall, stall, stall, c.Requests() > 0}
 	})
-	g.heading, g.scale, g.tick = "Longest stall under "+digest.Name(scenario)+" ("+seconds(cells)+")", fromZero(extent(g.series)...), plain
+	g.heading, g.scale, g.tick = "Longest stall under "+digest.Name(scenario)+" ("+s.seconds+")", fromZero(extent(g.series)...), plain
 	return g, cells
-}
-
-func seconds(cells []*results.Cell) string {
-	if len(cells) > 0 && cells[0].Simulated {
-		return "simulated s"
-	}
-	return "s"
 }
 
 // tradeOffs set what a value buys under a scenario beside what it costs: under
@@ -120,10 +109,17 @@ func (s *sweep) tradeOffs(scenario, crash string) []*Chart {
 	return numbered(charts)
 }
 
-// price is the least that a crash stalls sales within the first safe region that has an edge.
+// price is what a crash costs the first strategy whose safe region has an edge: at its
+// recommended TTL, or else at its cheapest value in the region.
 func (s *sweep) price(scenario, crash string) string {
 	strategy, found := s.Edge(scenario)
 	if !found || crash == "" {
+		return ""
+	}
+	if s.AdvisesOnTTL() {
+		if a := s.Advise(strategy, ""); a.TTL != "" {
+			return fmt.Sprintf("; at %s, a crash stalls sales for %s", digest.Name(a.TTL), a.Stall)
+		}
 		return ""
 	}
 	var cheapest *results.Cell

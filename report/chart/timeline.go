@@ -18,8 +18,6 @@ import (
 // maxStackedRows is the most rows, of all its panels together, that a timeline keeps readable.
 const maxStackedRows = 29
 
-const workerKey = "s1.w2 is worker 2 on server 1."
-
 // timeline is the stories of one or more cells, on one axis of time.
 type timeline struct {
 	panels             []*panel
@@ -41,11 +39,11 @@ func Timeline(c *results.Cell) *Chart {
 	}
 	chart := (&timeline{panels: []*panel{p}, simulated: c.Simulated}).chart(strings.Join(parts, "_"))
 	chart.Title = digest.Name(c.Strategy) + " under " + digest.Name(c.Situation()) + ": " + p.finding()
-	chart.Note = c.Story.Caption
+	chart.Note = p.lettered(c.Story.Caption)
 	if c.Engine == "file" {
 		chart.Title = digest.Name(c.Scenario) + ": " + p.finding()
 	} else {
-		chart.footnote = fmt.Sprintf("Seed %d, on %s. %s", c.Story.Seed, digest.Name(c.Story.Key), workerKey)
+		chart.footnote = fmt.Sprintf("Seed %d, on %s.%s", c.Story.Seed, digest.Name(c.Story.Key), p.cast())
 	}
 	return chart
 }
@@ -68,7 +66,7 @@ func stacks(r *results.Results) []*Chart {
 	title := digest.NewGrid(r).Answer()
 	for _, page := range pages(panels, min(4, int(maxStackedRows/most))) {
 		chart := (&timeline{panels: page, simulated: digest.Simulated(r), stacked: true}).chart("timeline_" + outdir.SafeName(r.Cells[0].Scenario))
-		chart.Title, chart.Note = title, fmt.Sprintf("One run of each, on seed %d, in the same scenario. %s", r.Seed, workerKey)
+		chart.Title, chart.Note = title, fmt.Sprintf("One run of each, on seed %d, in the same scenario. Each letter is a worker.", r.Seed)
 		charts = append(charts, chart)
 	}
 	return numbered(charts)
@@ -133,20 +131,23 @@ func (p *panel) drawCaption(s *sheet.Sheet, b sheet.Box) {
 	verdict, font := digest.Phrase(p.cell), sheet.Font{Size: 12, Bold: true, Colour: outcome.text}
 	if p.cell.Verdict() == checker.Held {
 		verdict += " " + digest.Tally(p.cell)
+	} else if amount := digest.Amount(p.cell); amount != "" {
+		verdict = amount
 	}
 	head := b.CutTop(19)
 	badge := head.CutRight(min(font.Width(verdict)+10, head.Width()/2))
 	s.Fill(badge.Inset(0, 1), outcome.fill)
 	s.Text(badge, font, sheet.Middle, verdict)
 	head.CutRight(4)
-	drawName(s, head, sheet.Font{Size: 16, Bold: true, Colour: ink}.Shrunk(head.Width()-21, 11, p.cell.Strategy), p.cell.Strategy)
+	tag{strategy: p.cell.Strategy}.drawHeading(s, head)
 	b.CutTop(3)
 	font = sheet.Font{Size: 13, Colour: muted}
+	caption := p.lettered(p.cell.Story.Caption)
 	lines := func() int { return int((b.Height() - 2) / (font.Size * sheet.Leading)) }
-	for font.Size > 10 && len(font.Wrap(p.cell.Story.Caption, b.Width(), lines()+1)) > lines() {
+	for font.Size > 10 && len(font.Wrap(caption, b.Width(), lines()+1)) > lines() {
 		font.Size--
 	}
-	s.Paragraph(&b, font, lines(), p.cell.Story.Caption)
+	s.Paragraph(&b, font, lines(), caption)
 }
 
 func (t *timeline) legend() []key {
@@ -159,7 +160,7 @@ func (t *timeline) legend() []key {
 	for _, style := range spanStyles {
 		add(style.label, func(p *panel) bool { return p.has(style.state) }, func(s *sheet.Sheet, b sheet.Box) { style.draw(s, []sheet.Box{b}) })
 	}
-	add("two inside", func(p *panel) bool { return len(p.crowded) > 0 }, fillKey("", crowdedFill).sample)
+	add("two inside", func(p *panel) bool { return len(p.crowded) > 0 }, func(s *sheet.Sheet, b sheet.Box) { s.Bars([]sheet.Box{b}, crowdedFill, crowdedPen) })
 	add("renewed", func(p *panel) bool {
 		return slices.ContainsFunc(p.Owners, func(o results.Ownership) bool { return len(o.Renewals) > 0 })
 	}, func(s *sheet.Sheet, b sheet.Box) { drawRenewal(s, b.Centre(), b.Height()) })

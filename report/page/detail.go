@@ -9,6 +9,7 @@ import (
 	viewer "github.com/anishathalye/porcupine"
 
 	"github.com/lockbench/lockbench/checker"
+	"github.com/lockbench/lockbench/internal/outdir"
 	"github.com/lockbench/lockbench/report/chart"
 	"github.com/lockbench/lockbench/report/internal/document"
 	"github.com/lockbench/lockbench/results"
@@ -19,7 +20,7 @@ import (
 const (
 	maxBytes     = 9_000_000
 	maxCharts    = 24
-	bytesPerCell = 2000
+	bytesPerCell = 1900
 	bytesPerLine = 100
 )
 
@@ -27,12 +28,9 @@ const (
 type detail struct {
 	*document.Account
 	ID string
-	// Broke and Worst are the property that speaks for the cell, and its verdict.
-	Broke checker.Property
-	Worst *results.Property
 	// Told is false if the cell has no story, or the page had no room for it.
 	Told     bool
-	Timeline template.HTML
+	Timeline *picture
 	Windows  []window
 }
 
@@ -43,12 +41,25 @@ type window struct {
 }
 
 func (v *view) newDetail(a *document.Account) *detail {
-	v.told++
-	d := &detail{Account: a, ID: "cell-" + strconv.Itoa(v.told)}
-	if d.Broke, d.Worst = a.Worst(); a.Story != nil && v.room > 0 {
+	d := &detail{Account: a, ID: v.idOf(a.Cell)}
+	if a.Story != nil && v.room > 0 {
 		v.room -= d.tell(&v.Porcupine)
 	}
 	return d
+}
+
+// idOf names a cell in links: "watchdog/long-pause". A link therefore finds
+// the same cell in a report that has more cells, or fewer.
+func (v *view) idOf(c *results.Cell) string {
+	id := outdir.SafeName(c.Strategy) + "/" + outdir.SafeName(c.Scenario)
+	for _, param := range c.Params {
+		id += "/" + outdir.SafeName(param.Field) + "=" + outdir.SafeName(param.Value)
+	}
+	// A search may have several bugs of one cell.
+	if v.named[id]++; v.named[id] > 1 {
+		id += "/" + strconv.Itoa(v.named[id])
+	}
+	return id
 }
 
 // tell adds the story's pictures, and returns about how many bytes the story takes.
@@ -56,6 +67,7 @@ func (d *detail) tell(p *porcupine) (size int) {
 	d.Told = true
 	if timeline := chart.Timeline(d.Cell); timeline != nil {
 		d.Timeline = inline(timeline)
+		size += len(d.Timeline.SVG)
 	}
 	for _, property := range checker.ByImportance {
 		// A witness from another run would not fit the story.
@@ -68,7 +80,7 @@ func (d *detail) tell(p *porcupine) (size int) {
 	for _, line := range d.Story.Lines {
 		size += bytesPerLine + len(line.Text)
 	}
-	return size + len(d.Timeline)
+	return size
 }
 
 // porcupine holds the page of porcupine's viewer, which is the same for every
@@ -85,7 +97,7 @@ func (p *porcupine) draw(w *checker.Window) template.JS {
 	}
 	head, rest, _ := strings.Cut(page.String(), declaration)
 	data, tail, _ := strings.Cut(rest, "\n")
-	p.Head, p.Tail = head+declaration, "\n"+tail
+	p.Head, p.Tail = head+declaration, ";\n"+strings.Replace(tail, "render(data)", frameScript, 1)
 	return template.JS(data)
 }
 

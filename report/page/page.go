@@ -23,22 +23,23 @@ var (
 	style template.CSS
 	//go:embed assets/page.js
 	script template.JS
+	//go:embed assets/frame.js
+	frameScript string
 )
 
 var parsed = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
-		"phrase": digest.Phrase, "letters": digest.Letters, "brief": digest.Brief, "tally": digest.Tally, "outcome": digest.OutcomeOf,
-		"count": words.Count[int], "join": strings.Join, "briefTally": briefTally,
+		"phrase": digest.Phrase, "amount": digest.Amount, "tally": digest.Tally, "outcome": digest.OutcomeOf,
+		"count": words.Count[int], "join": strings.Join, "hasPrefix": strings.HasPrefix, "sentence": sentence,
 	}).ParseFS(templates, "assets/*.html"))
 })
 
-// briefTally shortens "in 3 of 20 runs" to "3 of 20", and "in 20 runs" to "20 runs".
-func briefTally(c *results.Cell) string {
-	tally := strings.TrimPrefix(digest.Tally(c), "in ")
-	if strings.Contains(tally, " of ") {
-		return strings.TrimSuffix(tally, " runs")
+// sentence ends a text with a full stop, so that it does not run into the next.
+func sentence(text string) string {
+	if text == "" || strings.ContainsAny(text[len(text)-1:], ".!?") {
+		return text
 	}
-	return tally
+	return text + "."
 }
 
 // view is what the template shows.
@@ -52,9 +53,12 @@ type view struct {
 	Porcupine porcupine
 
 	folder Folder
-	charts []template.HTML
-	// room is the bytes that are left for stories, and told the cells that have a detail.
-	room, told int
+	// charts sum the results up, and slides are the verdict matrix as pictures.
+	charts, slides []*picture
+	// room is the bytes that are left for stories.
+	room int
+	// named counts the details that have asked for each ID.
+	named map[string]int
 }
 
 type section struct {
@@ -66,7 +70,7 @@ type section struct {
 // charts is the block that the document's Charts stand for.
 type charts struct {
 	document.Charts
-	Pictures []template.HTML
+	Pictures []*picture
 }
 
 // counterexample is a search's scenario, with the path at which it was saved, if it was.
@@ -87,12 +91,15 @@ func Write(w io.Writer, r *results.Results) error { return Folder{}.Write(w, r) 
 // Write writes the folder's page.
 func (f Folder) Write(w io.Writer, r *results.Results) error {
 	d := document.New(r)
-	v := &view{folder: f, Document: d, Results: r, Style: style, Script: script, room: maxBytes - bytesPerCell*len(r.Cells)}
+	v := &view{folder: f, named: map[string]int{}, Document: d, Results: r, Style: style, Script: script, room: maxBytes - bytesPerCell*len(r.Cells)}
 	for _, c := range chart.Overview(r) {
-		// The page has a matrix of its own, which can be clicked.
-		if !strings.HasPrefix(c.Name, chart.MatrixName) && len(v.charts) < maxCharts {
-			v.charts = append(v.charts, inline(c))
-			v.room -= len(v.charts[len(v.charts)-1])
+		list := &v.charts
+		if strings.HasPrefix(c.Name, chart.MatrixName) {
+			list = &v.slides
+		}
+		if len(*list) < maxCharts {
+			drawn := inline(c)
+			*list, v.room = append(*list, drawn), v.room-len(drawn.SVG)
 		}
 	}
 	for _, s := range document.For(document.Page, d.Status, d.Summary, d.Body) {
@@ -120,44 +127,15 @@ func (v *view) enrich(block document.Block) document.Block {
 	return block
 }
 
-// inline returns a chart's SVG, in which users' text is already escaped.
-func inline(c *chart.Chart) template.HTML {
+// picture is a chart as SVG, in which users' text is already escaped.
+type picture struct {
+	// Name is that of the file to which it can be saved.
+	Name, Title string
+	SVG         template.HTML
+}
+
+func inline(c *chart.Chart) *picture {
 	var svg bytes.Buffer
 	_ = c.Write(&svg, chart.SVG, chart.Slide) // Writing to a Buffer cannot fail.
-	return template.HTML(svg.String())
-}
-
-// matrix is the table of verdicts. A nil detail is a cell with no runs.
-type matrix struct {
-	document.Matrix
-	Corner  string
-	Columns []string
-	Rows    []matrixRow
-	Key     []string
-}
-
-type matrixRow struct {
-	Name    string
-	Details []*detail
-}
-
-// Dense reports whether there are too many columns for words.
-func (m *matrix) Dense() bool { return len(m.Columns) > 9 }
-
-func (v *view) newMatrix(b document.Matrix) *matrix {
-	m, rows, at := &matrix{Matrix: b, Corner: "strategy", Columns: b.Situations, Key: digest.LetterKey()}, b.Strategies, b.At
-	if b.Turned {
-		m.Corner, m.Columns, rows = "scenario", b.Strategies, b.Situations
-		at = func(situation, strategy string) *results.Cell { return b.At(strategy, situation) }
-	}
-	for _, name := range rows {
-		row := matrixRow{name, make([]*detail, len(m.Columns))}
-		for i, column := range m.Columns {
-			if c := at(name, column); c != nil {
-				row.Details[i] = v.newDetail(document.NewAccount(c))
-			}
-		}
-		m.Rows = append(m.Rows, row)
-	}
-	return m
+	return &picture{c.Name, c.Title, template.HTML(svg.String())}
 }

@@ -2,7 +2,6 @@
 package digest
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -47,79 +46,9 @@ func OutcomeOf(c *results.Cell) Outcome {
 // Meaning explains an outcome in a legend.
 func (o Outcome) Meaning() string {
 	return map[Outcome]string{
-		Held: "not broken in these runs", LockBroken: "only the lock broke", StockWrong: "stock wrong",
+		Held: "not broken in these runs", LockBroken: "only the lock broke", StockWrong: "oversold, or the stock otherwise wrong",
 		Stuck: "sales stuck", Unknown: "no verdict", NotApplicable: "nothing to strike or check",
 	}[o]
-}
-
-// breaches says what it is for a property to break: in a tile, and in a legend.
-var breaches = map[checker.Property]struct{ short, long string }{
-	checker.Exclusion: {"two inside", "two workers inside"},
-	checker.Lease:     {"lock lost", "a lock stolen or lost"},
-	checker.Stock:     {"stock wrong", "the stock is wrong"},
-	checker.Progress:  {"stuck", "sales stuck"},
-	checker.Handoff:   {"kept waiting", "a wait for a free lock"},
-}
-
-// Breach says in a few words what it is for a property to break.
-func Breach(property checker.Property) string { return breaches[property].short }
-
-// Key is the legend of Summary.
-func Key() []string {
-	return append([]string{"held: not broken in these runs", "n/a: nothing to strike or check", "+N: items oversold, at worst"}, LetterKey()...)
-}
-
-// LetterKey is the legend of Letters.
-func LetterKey() []string {
-	var key []string
-	for _, property := range checker.Properties {
-		key = append(key, letter(property)+": "+breaches[property].long)
-	}
-	return key
-}
-
-func letter(property checker.Property) string { return strings.ToUpper(string(property[:1])) }
-
-// Letters abbreviates what a cell broke: "ELS".
-func Letters(c *results.Cell) string {
-	var letters string
-	for _, property := range c.With(checker.Broken) {
-		letters += letter(property)
-	}
-	return letters
-}
-
-// Summary is a cell in a few characters: "held", or "BROKEN ES +3".
-func Summary(c *results.Cell) string {
-	switch {
-	case c == nil || c.Runs == 0:
-		return "-"
-	case c.Verdict() != checker.Broken:
-		return string(c.Verdict())
-	case c.Oversold > 0:
-		return fmt.Sprintf("BROKEN %s +%d", Letters(c), c.Oversold)
-	}
-	return "BROKEN " + Letters(c)
-}
-
-// Phrase is a cell in plain words: "held", "oversold 3" or "stuck".
-func Phrase(c *results.Cell) string {
-	switch property, worst := c.Worst(); {
-	case worst.Verdict != checker.Broken:
-		return string(worst.Verdict)
-	case property == checker.Stock && c.Oversold > 0:
-		return "oversold " + words.Number(c.Oversold)
-	default:
-		return Breach(property)
-	}
-}
-
-// Brief is a cell in one short word: its letters, or else its verdict.
-func Brief(c *results.Cell) string {
-	if c.Verdict() == checker.Unknown {
-		return "?"
-	}
-	return cmp.Or(Letters(c), string(c.Verdict()))
 }
 
 // Tally gives the runs behind Phrase: "in 3 of 20 runs", or "in 20 runs".
@@ -194,6 +123,17 @@ func Trips(c *results.Cell) string {
 		return "-"
 	}
 	return fmt.Sprintf("%.1f", c.RoundTripsPerSale())
+}
+
+// Stall writes the longest time in which a cell's buyers were not served. A cell may be nil.
+func Stall(c *results.Cell) string {
+	switch {
+	case c == nil || c.Requests() == 0:
+		return "-"
+	case c.Properties.Of(checker.Progress).Verdict == checker.Broken:
+		return Breach(checker.Progress) // The run ended before the stall did.
+	}
+	return words.Duration(c.LongestStall)
 }
 
 // Cost lists what a cell's runs cost.

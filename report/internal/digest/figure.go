@@ -2,7 +2,9 @@ package digest
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/results"
@@ -49,6 +51,11 @@ func Evidence(r *results.Results) string {
 		line += " (interrupted: only the finished cells)"
 	}
 	return line
+}
+
+// Seconds writes a number of seconds as a duration.
+func Seconds(seconds float64) string {
+	return words.Duration(time.Duration(math.Round(min(seconds, 1e9) * 1e9)))
 }
 
 // Percent writes a share: "35%". Only none is 0%, and only all is 100%.

@@ -15,6 +15,8 @@ type Grid struct {
 	Strategies, Situations []string
 	// Flaws says why a strategy is not for production, if it is not.
 	Flaws map[string]string
+	// Kinds gives what each strategy declares that it survives.
+	Kinds map[string]checker.Kind
 	// Wrong marks, in a benchmark, the strategies that got the stock wrong at any level.
 	Wrong map[string]bool
 
@@ -23,9 +25,12 @@ type Grid struct {
 
 // NewGrid arranges the cells of r.
 func NewGrid(r *results.Results) *Grid {
-	g := &Grid{Strategies: r.StrategyNames(), Flaws: map[string]string{}, Wrong: map[string]bool{}, cells: map[[2]string]*results.Cell{}}
+	g := &Grid{
+		Strategies: r.StrategyNames(), Flaws: map[string]string{}, Kinds: map[string]checker.Kind{},
+		Wrong: map[string]bool{}, cells: map[[2]string]*results.Cell{},
+	}
 	for _, s := range r.Strategies {
-		g.Flaws[s.Name] = s.Flaw
+		g.Flaws[s.Name], g.Kinds[s.Name] = s.Flaw, checker.Kind(s.Kind)
 	}
 	seen := map[string]bool{}
 	for i := range r.Cells {
@@ -61,13 +66,16 @@ func (g *Grid) Plain() string {
 	return g.Situations[max(0, slices.Index(g.Situations, "calm"))]
 }
 
+// Flawed is the Warning of a strategy that is not for production.
+const Flawed = "flawed"
+
 // Warning says why a cell's costs are no reason to choose its strategy, or is "".
 func (g *Grid) Warning(c *results.Cell) string {
 	switch {
 	case Wrong(c) || g.Wrong[c.Strategy]:
 		return "stock wrong"
 	case g.Flaws[c.Strategy] != "":
-		return "flawed"
+		return Flawed
 	case c.Verdict() == checker.Broken:
 		return Phrase(c)
 	case c.Verdict() != checker.Held || !Kept(c):

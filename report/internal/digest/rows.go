@@ -81,6 +81,8 @@ func newRecord(c *results.Cell, varied []string, bench bool) *record {
 	}
 	_, worst := c.Worst()
 	r.text("replay", worst.Replay)
+	// Older results did not count these, so a zero beside a wrong stock says nothing.
+	r.numberIf(Kept(c) || c.SoldTwice > 0, "sold_twice", float64(c.SoldTwice))
 	return &r
 }
 

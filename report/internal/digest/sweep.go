@@ -17,6 +17,8 @@ type Sweep struct {
 	// X is the field along which the safe region is told. Y has no Field, and one
 	// empty value, when only one field was varied.
 	X, Y results.Axis
+	// Crash is the scenario that shows what a value costs, where others show what it buys. It may be "".
+	Crash string
 
 	results *results.Results
 	points  map[[4]string]*results.Cell
@@ -26,7 +28,13 @@ type Sweep struct {
 func NewSweep(r *results.Results) *Sweep {
 	none := results.Axis{Values: []string{""}}
 	axes := append(r.Axes(), none, none)
+	if axes[1].Field == "ttl" && r.CrashScenario() != "" {
+		axes[0], axes[1] = axes[1], axes[0] // Each TTL has its price, under its column.
+	}
 	s := &Sweep{Grid: NewGrid(r), Scenarios: r.ScenarioNames(), X: axes[0], Y: axes[1], results: r, points: map[[4]string]*results.Cell{}}
+	if len(s.Scenarios) > 1 && (s.Y.Field == "" || s.X.Field == "ttl") {
+		s.Crash = r.CrashScenario()
+	}
 	for _, c := range Cells(r) {
 		s.points[[4]string{c.Strategy, c.Scenario, c.Param(s.X.Field), c.Param(s.Y.Field)}] = c
 	}
@@ -47,13 +55,36 @@ func (s *Sweep) Line(strategy, scenario, y string) []*results.Cell {
 	return line
 }
 
+// Struck lists the scenarios other than Crash.
+func (s *Sweep) Struck() []string {
+	return slices.DeleteFunc(slices.Clone(s.Scenarios), func(name string) bool { return name == s.Crash })
+}
+
+// Telling lists the scenarios, less Crash if it held at every point and so has only prices to show.
+func (s *Sweep) Telling() []string {
+	if s.count(s.Crash, func(c *results.Cell) bool { return c == nil || c.Verdict() != checker.Held }) == 0 {
+		return s.Struck()
+	}
+	return s.Scenarios
+}
+
+// Price returns the cell in which a crash stalled a strategy for longest at a value of X, or nil.
+func (s *Sweep) Price(strategy, x string) (worst *results.Cell) {
+	for _, y := range s.Y.Values {
+		if c := s.Point(strategy, s.Crash, x, y); c != nil && (worst == nil || c.LongestStall > worst.LongestStall) {
+			worst = c
+		}
+	}
+	return worst
+}
+
 // Region says where a strategy is safe. Subject and Finding make a sentence.
 type Region struct{ Subject, Finding string }
 
 // Regions tells each line of the sweep.
 func (s *Sweep) Regions() []Region {
 	var regions []Region
-	for _, scenario := range s.Scenarios {
+	for _, scenario := range s.Telling() {
 		for _, strategy := range s.Strategies {
 			subject := strategy + " under " + scenario
 			var lines []Region
@@ -138,6 +169,12 @@ func (s *Sweep) Caveat() string {
 	if pauses != nil {
 		tried = "values and the pauses tried (" + words.List("and", pauses...) + ")"
 	}
-	return fmt.Sprintf("This holds only for the %s, in %s each: a long enough pause outlasts any TTL.",
-		tried, RunsInEach(s.results))
+	caveat := fmt.Sprintf("This holds only for the %s, in %s each", tried, RunsInEach(s.results))
+	switch c := s.Point(s.Strategies[0], results.WorstPause, s.X.Values[0], s.Y.Values[0]); {
+	case c != nil && c.Param("work") == "":
+		return caveat + ", and for work of up to " + Seconds(s.results.HoldIn(c).Work) + ". A long enough pause outlasts any TTL."
+	case c == nil && pauses != nil:
+		return caveat + ". Each pause came where its scenario puts it, which may not be the worst moment."
+	}
+	return caveat + ": a long enough pause outlasts any TTL."
 }

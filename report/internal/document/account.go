@@ -49,10 +49,19 @@ func NewAccount(c *results.Cell) *Account {
 		worstRun, allRuns = "at worst in one run: ", "in all runs: "
 	}
 	if digest.Judged(c) {
-		a.Figures = append(a.Figures, fmt.Sprintf("%soversold %d, lost updates %d, vanished %d", worstRun, c.Oversold, c.LostUpdates, c.Vanished))
+		a.Figures = append(a.Figures, worstRun+counts(c))
 	}
 	a.Figures = append(a.Figures, allRuns+digest.Cost(c))
 	return a
+}
+
+// counts says how far the stock went wrong.
+func counts(c *results.Cell) string {
+	text := fmt.Sprintf("sold beyond the stock %d, lost updates %d, vanished %d", c.Oversold, c.LostUpdates, c.Vanished)
+	if c.SoldTwice > 0 {
+		return fmt.Sprintf("sold twice %d, %s", c.SoldTwice, text)
+	}
+	return text
 }
 
 // replay tells each strategy's run.

@@ -2,6 +2,9 @@ package document
 
 import (
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/text/words"
@@ -16,7 +19,7 @@ func (d *Document) bench(r *results.Results) {
 	d.Body = []Section{only(Terminal, say("%s", d.Evidence)), only(Page, Charts{}, Matrix{Grid: b.Grid})}
 	for _, level := range b.Levels {
 		cells := b.Fastest(level)
-		d.Body = append(d.Body, section(levelHeading(b, level.Sample), Table{speedRows(cells), 1}, Table{latencyRows(cells), 1}))
+		d.Body = append(d.Body, section(levelHeading(b, level.Sample), Table{speedRows(b, cells), 1}, Table{latencyRows(cells), 1}))
 	}
 	if len(b.Levels) > 0 {
 		d.Body = append(d.Body, section("", Legend{
@@ -30,9 +33,15 @@ func (d *Document) bench(r *results.Results) {
 
 func benchMethod(r *results.Results, b *digest.Bench) string {
 	method := "Medians of " + digest.RunsInEach(r)
-	if len(b.Levels) > 0 {
-		first := b.Levels[0].Sample.Bench
-		method += fmt.Sprintf(" of %s, each after %s of warm-up", words.Duration(first.Duration), words.Duration(first.Warmup))
+	var lengths []time.Duration
+	for _, c := range r.Cells {
+		if c.Bench != nil {
+			lengths = append(lengths, c.Bench.Duration)
+		}
+	}
+	if len(lengths) > 0 {
+		ends := slices.Compact([]string{words.Duration(slices.Min(lengths)), words.Duration(slices.Max(lengths))})
+		method += fmt.Sprintf(" of %s, each after %s of warm-up", strings.Join(ends, " to "), words.Duration(b.Levels[0].Sample.Bench.Warmup))
 	}
 	if m := r.Machine; m != nil {
 		method += fmt.Sprintf(", on %s (%s/%s, %s)", m.Server, m.OS, m.Arch, words.Count(m.Cores, "core"))
@@ -51,11 +60,14 @@ func levelHeading(b *digest.Bench, c *results.Cell) string {
 	return heading
 }
 
-func benchCheck(c *results.Cell) string {
+func benchCheck(b *digest.Bench, c *results.Cell) string {
 	if digest.Oversold(c) > 0 {
 		return "OVERSOLD"
 	}
-	return digest.Summary(c)
+	if b.Flaws[c.Strategy] != "" && c.Verdict() == checker.Held {
+		return digest.Flawed
+	}
+	return digest.Phrase(c)
 }
 
 // show prints an estimate's median, or a dash where it does not apply.
@@ -67,7 +79,7 @@ func show(e results.Estimate, format func(float64) string) string {
 }
 
 // speedRows takes cells from the fastest.
-func speedRows(cells []*results.Cell) [][]string {
+func speedRows(b *digest.Bench, cells []*results.Cell) [][]string {
 	rows := [][]string{{"strategy", "sales/s", "check", digest.Interval(cells), "against the next", "fair", "away", "trips"}}
 	for i, c := range cells {
 		speed, lead := c.Bench.SalesPerSecond, ""
@@ -75,7 +87,7 @@ func speedRows(cells []*results.Cell) [][]string {
 			lead = leadOver(speed, cells[i+1].Bench.SalesPerSecond)
 		}
 		rows = append(rows, []string{
-			c.Strategy, show(speed, digest.Figure), benchCheck(c), digest.Figure(speed.Low) + " to " + digest.Figure(speed.High), lead,
+			c.Strategy, show(speed, digest.Figure), benchCheck(b, c), digest.Figure(speed.Low) + " to " + digest.Figure(speed.High), lead,
 			show(c.Bench.Fairness, func(f float64) string { return fmt.Sprintf("%.2f", f) }),
 			show(c.Bench.TurnedAwayShare, digest.Percent), show(c.Bench.RoundTripsPerSale, digest.Figure),
 		})

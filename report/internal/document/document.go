@@ -112,6 +112,12 @@ func section(title string, blocks ...Block) Section { return Section{Title: titl
 
 func only(media Medium, blocks ...Block) Section { return Section{Only: media, Blocks: blocks} }
 
+// in limits a copy of the section to some media.
+func (s Section) in(media Medium) Section {
+	s.Only = media
+	return s
+}
+
 // maxExplained bounds the cells that one part of a document goes into.
 const maxExplained = 8
 

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/report/internal/digest"
 	"github.com/lockbench/lockbench/results"
@@ -13,12 +15,29 @@ import (
 func (d *Document) run(r *results.Results) {
 	g := digest.NewGrid(r)
 	d.Headline = g.Answer()
-	d.Body = []Section{only(Terminal, say("%s", d.Evidence)), section("", Matrix{Grid: g})}
+	d.Body = []Section{only(Terminal, say("%s", d.Evidence)), section("", Matrix{Grid: g}), only(Page, Charts{}), example(r, g)}
+	ranked := standings(r, g)
 	if len(g.Strategies) == 1 || len(g.Situations) == 1 {
-		d.Body = append(d.Body, only(Terminal, costs(r, g)))
+		d.Body, ranked.Only = append(d.Body, only(Terminal, costs(r, g))), Markdown|Page
 	}
-	d.Body = append(d.Body, only(Page, Charts{}))
-	d.Summary = []Section{standings(r, g), only(Terminal, say("%s.", d.Headline)), example(r, g), troubles(r)}
+	// The advice comes first where a reader starts at the top, and last in a terminal.
+	advice := recommendation(r, g)
+	d.Summary = []Section{advice.in(Markdown | Page), troubles(r), ranked, only(Terminal, say("%s.", d.Headline)), advice.in(Terminal)}
+}
+
+// recommendation is empty where there is nothing to choose between.
+func recommendation(r *results.Results, g *digest.Grid) Section {
+	if len(g.Strategies) < 2 || !digest.Whole(r) {
+		return Section{}
+	}
+	var list List
+	for _, choice := range g.Choices() {
+		list = append(list, Item{Subject: choice.Condition, Text: choice.Advice})
+	}
+	if list == nil {
+		return section("Recommendation", say("None: each strategy here is flawed on purpose, lacks a verdict or passed no scenario."))
+	}
+	return section("Recommendation", list, say("This rests on the %s that ran. Other faults may break more.", words.Count(len(g.Situations), "scenario")))
 }
 
 // standings ranks the strategies from the one that failed least.
@@ -30,27 +49,41 @@ func standings(r *results.Results, g *digest.Grid) Section {
 		}
 		return len(s.Lost) + len(s.Stuck) + len(s.Undecided)
 	}
-	slices.SortStableFunc(records, func(a, b digest.Standing) int { return cmp.Compare(shortfall(a), shortfall(b)) })
-	rows := [][]string{{"strategy", "kept the stock in", "round trips per sale (" + digest.Name(g.Plain()) + ")", "longest stall", "turned away"}}
+	slices.SortStableFunc(records, func(a, b digest.Standing) int {
+		return cmp.Or(shortfall(a)-shortfall(b), min(1, len(a.Flaw))-min(1, len(b.Flaw)))
+	})
+	rows := [][]string{{"strategy", "passed", "trips/sale", "stall after a crash", "longest stall", "turned away"}}
+	legend := Legend{
+		"passed: scenarios in which the stock stayed right and sales went on, of those that applied",
+		"trips/sale: round trips to Redis for each sale, under " + digest.Name(g.Plain()),
+		"stall: a time in which buyers waited and none was served" + strings.Replace(digest.Clock(&r.Cells[0]), " ", ", ", 1),
+		"turned away: buyers who got no answer",
+	}
+	crash := r.CrashScenario()
 	for _, s := range records {
-		kept := fmt.Sprintf("%d of %s", len(s.Kept), words.Count(s.Applied, "scenario"))
+		name, longest := digest.Name(s.Strategy), ifBuyers(s.Cost.Requests(), words.Duration(s.Cost.LongestStall))
+		if s.Flaw != "" {
+			name += " (flawed)"
+		}
 		if len(s.Stuck) > 0 {
-			kept += fmt.Sprintf(", stuck in %d", len(s.Stuck))
+			longest = digest.Breach(checker.Progress)
 		}
 		rows = append(rows, []string{
-			s.Strategy, kept, digest.Trips(g.At(s.Strategy, g.Plain())),
-			ifBuyers(s.Cost.Requests(), words.Duration(s.Cost.LongestStall)), ifBuyers(s.Cost.Requests(), digest.Percent(s.Cost.TurnedAwayShare())),
+			name, fmt.Sprintf("%d of %d", len(s.Passed), s.Applied), digest.Trips(g.At(s.Strategy, g.Plain())),
+			digest.Stall(g.At(s.Strategy, crash)), longest, ifBuyers(s.Cost.Requests(), digest.Percent(s.Cost.TurnedAwayShare())),
 		})
 	}
-	clock := ""
-	if digest.Simulated(r) {
-		clock = ", in simulated time"
+	if crash == "" {
+		rows = withoutColumn(rows, 3)
 	}
-	return Section{Title: "Which strategies kept the stock, and at what cost", Only: Markdown | Page, Blocks: []Block{
-		Standings{Table{rows, 1}, records},
-		Legend{"A stall is a time in which buyers waited and none was served" + clock + ". Stalls and buyers turned away are over all the scenarios. " +
-			"A scenario with nothing to strike in a strategy does not count for it."},
-	}}
+	return section("What each strategy costs", Standings{Table{rows, 1}, records}, legend)
+}
+
+func withoutColumn(rows [][]string, column int) [][]string {
+	for i := range rows {
+		rows[i] = slices.Delete(rows[i], column, column+1)
+	}
+	return rows
 }
 
 // ifBuyers puts a dash for a figure about buyers where there were none.

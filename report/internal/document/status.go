@@ -17,10 +17,11 @@ func status(r *results.Results) []Section {
 	if r.Gate != nil && len(r.Gate.Failures) > 0 {
 		sections = append(sections, Section{Tone: Failed, Title: "FAILED against " + demands(r.Gate), Blocks: []Block{Failures(r.Gate.Failures)}})
 	} else if len(failures) > 0 {
-		// A terminal has just told each violation in full.
-		sections = append(sections, Section{
-			Tone: Failed, Title: "FAILED: " + words.Count(len(failures), "violation"), Blocks: []Block{Failures(failures)}, Only: Markdown | Page,
-		})
+		// A terminal has just told each violation in full, and the page is about to.
+		title := "FAILED: " + words.Count(len(failures), "violation")
+		sections = append(sections,
+			Section{Tone: Failed, Title: title, Blocks: []Block{Failures(failures)}, Only: Markdown},
+			Section{Tone: Failed, Title: title, Blocks: []Block{brokenProperties(r)}, Only: Page})
 	}
 	for _, doubt := range doubts {
 		sections = append(sections, Section{Tone: NoAnswer, Blocks: []Block{Paragraph{"No answer", doubt + "."}}})
@@ -36,6 +37,16 @@ func status(r *results.Results) []Section {
 		sections = append(sections, Section{Tone: Passed, Blocks: []Block{Paragraph{"Passed", passed + "."}}})
 	}
 	return append(sections, section("", gaps(r)...))
+}
+
+// brokenProperties names what each cell broke, and leaves out how.
+func brokenProperties(r *results.Results) (list List) {
+	for _, c := range digest.Cells(r) {
+		if broken := c.With(checker.Broken); len(broken) > 0 {
+			list = append(list, Item{Subject: c.Strategy, Text: "broke " + words.List("and", broken...) + "."})
+		}
+	}
+	return list
 }
 
 // Failures lists failures. A command that several in a row share comes after the last.
