@@ -48,7 +48,7 @@ func findChromium(t *testing.T) string {
 }
 
 func newBrowser(t *testing.T) *browser {
-	const patience = 3 * time.Minute // only so that a hang ends
+	const patience = 5 * time.Minute // only so that a hang ends
 	// These leave out chromedp's usual flags, some of which change how a page is drawn.
 	options := []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(findChromium(t)), chromedp.StartTimeout(patience), chromedp.Headless, chromedp.NoFirstRun,

@@ -93,6 +93,7 @@ func allCharts(r *results.Results) []*chart.Chart {
 }
 
 func TestLabelsNeitherTouchNorLeaveTheChart(t *testing.T) {
+	t.Parallel()
 	catalogue := strategies.Builtin().Names()
 	crowds := map[string][]string{"one": catalogue[:1], "six": catalogue[:6], "all": catalogue, "long": longNames(6), "two pages": longNames(30)}
 	for kind, sample := range everyKind {

@@ -152,6 +152,7 @@ func TestAnUnknownPointIsNotCalledSafe(t *testing.T) {
 }
 
 func TestMergedShardsOfASweepEqualTheWhole(t *testing.T) {
+	t.Parallel()
 	var parts []results.Part
 	for index := 1; index <= 3; index++ {
 		s := ttlSample

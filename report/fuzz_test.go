@@ -68,6 +68,7 @@ func FuzzReport(f *testing.F) {
 
 // TestEditedResults makes the edits that keep a file valid JSON, which a fuzzer seldom finds.
 func TestEditedResults(t *testing.T) {
+	t.Parallel()
 	value := regexp.MustCompile(`"\w+":(-?[\d.e+]+|"[^"\\]*"|\[|\{)`)
 	commands := regexp.MustCompile(`"command":"\w+"`)
 	numbers := strings.Fields("0 -1 1 1000000 9223372036854775807 -9223372036854775808")

@@ -39,6 +39,7 @@ func hostile(r *results.Results, name string) *results.Results {
 }
 
 func TestHostileNamesStayTextInFiles(t *testing.T) {
+	t.Parallel()
 	safeName := regexp.MustCompile(`^out/(\.lockbench-files|(charts/(timelines/)?)?[a-z0-9_-]+(\.\d)?\.(svg|csv|html))$`)
 	for _, name := range hostileNames {
 		for _, sample := range []func() *results.Results{aRun, aReplay, aGrid, aBench}[:testenv.Seeds(4, 4, 1)] {
@@ -92,6 +93,7 @@ func checkCSV(t *testing.T, path, text string) {
 }
 
 func TestHostileNamesStayTextInFormats(t *testing.T) {
+	t.Parallel()
 	markdown := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough), goldmark.WithRendererOptions(goldhtml.WithUnsafe()))
 	tags := regexp.MustCompile(`</?([a-z0-9]+)`)
 	ours := strings.Fields("h2 h3 p strong pre code table thead tbody tr th td ul li details summary")

@@ -46,6 +46,7 @@ func filesIn(t *testing.T, folder string) map[string]string {
 }
 
 func TestTheSameRunGivesTheSameBytes(t *testing.T) {
+	t.Parallel()
 	again := runSample.make()
 	if !bytes.Equal(encode(aRun()), encode(again)) {
 		t.Error("the results of two runs differ")
@@ -89,6 +90,7 @@ func TestAReplayLeavesTheRunsFilesAlone(t *testing.T) {
 }
 
 func TestNewResultsLeaveNoChartOfThoseTheyReplace(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	save(t, folder, aRun(), report.Options{Formats: []chart.Format{chart.PDF}})
 	save(t, folder, aReplay(), onlySVG)
@@ -114,6 +116,7 @@ func TestAFileOfTheUsersIsNotReplaced(t *testing.T) {
 }
 
 func TestThePageStaysUnderTenMegabytes(t *testing.T) {
+	t.Parallel()
 	// These are three times the cells of the whole catalogue, and all of them are broken.
 	r := aRun()
 	told := *r.Cell("token-lua", "long-pause")

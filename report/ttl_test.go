@@ -18,6 +18,7 @@ import (
 // third of the TTL, so it is safe if the pause and the work up to a renewal do. Only a TTL
 // above one and a half pauses is safe for a watchdog whatever the work.
 func TestTTLAdviceAgreesWithTheory(t *testing.T) {
+	t.Parallel()
 	const s = time.Second
 	holds := [][2]time.Duration{{5 * s, 8 * s}}
 	random := rand.New(rand.NewPCG(1, 2))
