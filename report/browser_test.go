@@ -189,6 +189,9 @@ func TestPageInABrowser(t *testing.T) {
 func (b *browser) readsACell() {
 	wantAll(b.T, b.eval("document.body.innerText"), "Only fenced and atomic kept the stock right", "use atomic", "held in 2 runs", ". Not for production")
 	b.expect(openDialogs, "")
+	// Whether porcupine's frame has a layout before its script runs is a race. This makes it lose.
+	b.eval(`window.hiding = document.head.appendChild(Object.assign(document.createElement("style"), {textContent: "iframe { display: none }"})),
+		document.addEventListener("load", (e) => e.target.tagName === "IFRAME" && hiding.remove(), true)`)
 	b.do(chromedp.Click(brokenCell), chromedp.WaitVisible(chromedp.CSS("dialog[open] .timeline svg")))
 	wantAll(b.T, b.eval(openDialog+".innerText"),
 		"token-lua under long-pause", "froze for 15 s", "stock is broken", "lockbench replay --strategy token-lua --scenario long-pause --seed 1")
