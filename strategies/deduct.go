@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 )
 
@@ -15,9 +16,15 @@ type Deduct func(ctx context.Context, order Order) (Sale, error)
 
 // Order is one buyer's request to the store.
 type Order struct {
+	// Store is set if the stock is in Redis, and DB if it is in PostgreSQL.
 	Store *redis.Client
-	// Key holds the stock, as a decimal number. Further keys should start with it.
+	DB    *pgxpool.Pool
+	// Key holds the stock in Redis, as a decimal number. Further keys should start with
+	// it. In PostgreSQL it is the item of the stock's row.
 	Key string
+	// Table is the quoted name of the stock's table in PostgreSQL. Its columns are item and
+	// quantity, and for a deduction's own use version and fence, which start at zero.
+	Table string
 	// ID is unique to this request.
 	ID string
 	// Lock is the lock that is held, if the strategy has one. A deduction may release
@@ -44,9 +51,16 @@ type Sale struct {
 // ErrNotSold marks an error after which the stock is certainly unchanged.
 var ErrNotSold = errors.New("nothing was sold")
 
+func notSold(cause error) error { return fmt.Errorf("%w: %w", ErrNotSold, cause) }
+
 // GetSet is the classic deduction, which is right only under a perfect lock:
-// GET the stock, work, and SET it one lower.
+// GET the stock, work, and SET it one lower. In PostgreSQL it is a SELECT and an
+// UPDATE, in no transaction.
 func GetSet(ctx context.Context, order Order) (Sale, error) {
+	if order.DB != nil {
+		stock, err := order.selectStock(ctx, order.DB, "")
+		return finishSale(order, stock, err, func(left int64) error { return order.updateStock(ctx, order.DB, left) })
+	}
 	stock, err := order.Store.Get(ctx, order.Key).Int64()
 	return finishSale(order, stock, err, func(left int64) error {
 		return order.Store.Set(ctx, order.Key, left, 0).Err()
@@ -56,7 +70,7 @@ func GetSet(ctx context.Context, order Order) (Sale, error) {
 // finishSale is what follows the read in every read-work-write deduction.
 func finishSale(order Order, stock int64, readErr error, write func(left int64) error) (Sale, error) {
 	if readErr != nil {
-		return Sale{}, fmt.Errorf("%w: %w", ErrNotSold, readErr)
+		return Sale{}, notSold(readErr)
 	}
 	if err := order.Work(stock); err != nil || stock <= 0 {
 		return Sale{}, err

@@ -2,9 +2,12 @@ package strategies
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // fenced is token-lua plus a rising token that the store checks. Two workers
@@ -17,6 +20,7 @@ func init() {
 		Nodes:     1,
 		NewLocker: newFenced,
 		Deduct:    fencedDeduct,
+		Stores:    Stores,
 	})
 }
 
@@ -45,6 +49,9 @@ func newFenced(cfg Config) Locker {
 		k := ownedKey{cfg.Nodes[0], claim.Key, randomToken(claim), cfg.TTL}
 		until := time.Now().Add(cfg.TTL)
 		keys := []string{k.key, k.key + ":counter"}
+		if cfg.Topology == Cluster {
+			keys[1] += "{" + k.key + "}" // A script's keys must hash to one slot.
+		}
 		token, err := fencedAcquireScript.Run(ctx, k.node, keys, k.value, k.ttl.Milliseconds(), raise(k.key, 0)).Int64()
 		if err != nil {
 			return Lock{}, err
@@ -60,6 +67,9 @@ func newFenced(cfg Config) Locker {
 // fencedDeduct fences the read as well as the write. Otherwise a stale holder
 // could write between its successor's read and write.
 func fencedDeduct(ctx context.Context, order Order) (Sale, error) {
+	if order.DB != nil {
+		return fencedDeductInSQL(ctx, order)
+	}
 	keys := []string{order.Key, order.Key + ":fence", order.receiptKey()}
 	var stock int64
 	reply, err := fencedReadScript.Run(ctx, order.Store, keys[:2], order.Lock.Token, order.ID).Int64Slice()
@@ -74,6 +84,26 @@ func fencedDeduct(ctx context.Context, order Order) (Sale, error) {
 	return finishSale(order, stock, err, func(left int64) error {
 		written, err := fencedWriteScript.Run(ctx, order.Store, keys, order.Lock.Token, order.ID, left, receiptTTL.Milliseconds()).Bool()
 		if err == nil && !written {
+			return errFencedOff
+		}
+		return err
+	})
+}
+
+// fencedDeductInSQL needs no receipts, since pgx never sends a statement again.
+func fencedDeductInSQL(ctx context.Context, order Order) (Sale, error) {
+	var stock, fence int64
+	err := order.DB.QueryRow(ctx, "UPDATE "+order.Table+" SET fence = $2 WHERE item = $1 AND fence < $2 RETURNING quantity",
+		order.Key, order.Lock.Token).Scan(&stock)
+	if errors.Is(err, pgx.ErrNoRows) {
+		if order.DB.QueryRow(ctx, "SELECT fence FROM "+order.Table+" WHERE item = $1", order.Key).Scan(&fence) == nil {
+			order.Lock.Refused(fence)
+		}
+		return Sale{}, errFencedOff
+	}
+	return finishSale(order, stock, err, func(left int64) error {
+		updated, err := order.DB.Exec(ctx, "UPDATE "+order.Table+" SET quantity = $3 WHERE item = $1 AND fence = $2", order.Key, order.Lock.Token, left)
+		if err == nil && updated.RowsAffected() == 0 {
 			return errFencedOff
 		}
 		return err

@@ -3,7 +3,6 @@ package strategies
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -15,18 +14,20 @@ func init() {
 		Name:    "optimistic",
 		Summary: "No lock: WATCH, MULTI and EXEC, retried when refused",
 		Kind:    LockFree,
-		Deduct:  optimisticDeduct,
+		Deduct:  retryWhileBusy(watchAndSet),
 	})
 }
 
-// optimisticDeduct retries only a refused transaction. After any other error
-// the EXEC may have run, and a retry could sell a second item.
-func optimisticDeduct(ctx context.Context, order Order) (sale Sale, err error) {
-	err = order.Backoff.retryIf(ctx, order.Wait, func() (err error) {
-		sale, err = watchAndSet(ctx, order)
-		return err
-	}, isBusy)
-	return sale, err
+// retryWhileBusy retries only a write that was refused. After any other error
+// the write may have been made, and a retry could sell a second item.
+func retryWhileBusy(attempt Deduct) Deduct {
+	return func(ctx context.Context, order Order) (sale Sale, err error) {
+		err = order.Backoff.retryIf(ctx, order.Wait, func() (err error) {
+			sale, err = attempt(ctx, order)
+			return err
+		}, isBusy)
+		return sale, err
+	}
 }
 
 func watchAndSet(ctx context.Context, order Order) (sale Sale, err error) {
@@ -44,7 +45,7 @@ func watchAndSet(ctx context.Context, order Order) (sale Sale, err error) {
 	}, order.Key)
 	switch {
 	case !watching:
-		return Sale{}, fmt.Errorf("%w: %w", ErrNotSold, err)
+		return Sale{}, notSold(err)
 	case errors.Is(err, redis.TxFailedErr):
 		return Sale{}, ErrBusy
 	}

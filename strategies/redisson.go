@@ -45,7 +45,7 @@ func newRLock(cfg Config) *rlock {
 	return &rlock{
 		client: client, ttl: cfg.TTL, id: rand.Text(),
 		channels: newSubscriptions(client.node, client.timeout, cfg.Backoff),
-		watchdog: newRLockWatchdog(client, cfg.TTL),
+		watchdog: newRLockWatchdog(client, cfg.TTL, cfg.Topology),
 	}
 }
 
@@ -114,9 +114,16 @@ func (r *rlock) acquire(ctx context.Context, claim Claim) (Lock, error) {
 	return Lock{}, ErrBusy
 }
 
-// attempt returns the lock, or ErrBusy and the holder's time to live.
+// attempt returns the lock, or ErrBusy and the holder's time to live. An attempt that no
+// replica confirms is undone, and made again.
 func (r *rlock) attempt(ctx context.Context, claim Claim) (Lock, time.Duration, error) {
-	reply := r.client.eval(ctx, rlockAcquireScript, failOnTimeout, []string{claim.Key}, r.owner(claim), r.ttl.Milliseconds())
+	reply := rlockRetry(func() *rlockCommand {
+		reply := r.client.eval(ctx, rlockAcquireScript, failOnTimeout, []string{claim.Key}, r.owner(claim), r.ttl.Milliseconds())
+		if isUnconfirmed(reply) {
+			r.unlock(ctx, claim, newLatch(claim))
+		}
+		return reply
+	}, isUnconfirmed)
 	pttl, err := reply.Int64()
 	switch {
 	case errors.Is(err, redis.Nil):
@@ -134,11 +141,9 @@ func (r *rlock) lock(claim Claim, until time.Time) Lock {
 // release undoes one entry, and reports success even if others remain. The lock
 // is renewed until the release has ended, however it ends.
 func (r *rlock) release(ctx context.Context, claim Claim) error {
-	owner := r.owner(claim)
-	defer r.watchdog.remove(claim.Key, owner)
-	latch := besideKey("redisson_unlock_latch", claim.Key) + ":" + rand.Text()
-	keys := []string{claim.Key, latch, rlockChannel(claim.Key)}
-	err := r.client.eval(ctx, rlockReleaseScript, failOnTimeout, keys, owner, r.ttl.Milliseconds(), rlockLatchTTL.Milliseconds()).Err()
+	defer r.watchdog.remove(claim.Key, r.owner(claim))
+	latch := newLatch(claim)
+	err := rlockRetry(func() *rlockCommand { return r.unlock(ctx, claim, latch) }, isUnconfirmed).Err()
 	if errors.Is(err, redis.Nil) {
 		err = ErrNotHeld
 	} else if err != nil {
@@ -148,4 +153,13 @@ func (r *rlock) release(ctx context.Context, claim Claim) error {
 	// caller's next command for a connection, so that a simulated run replays.
 	time.AfterFunc(time.Microsecond, func() { r.client.send(context.Background(), resendOnTimeout, "del", latch) })
 	return err
+}
+
+func newLatch(claim Claim) string {
+	return besideKey("redisson_unlock_latch", claim.Key) + ":" + rand.Text()
+}
+
+func (r *rlock) unlock(ctx context.Context, claim Claim, latch string) *rlockCommand {
+	keys := []string{claim.Key, latch, rlockChannel(claim.Key)}
+	return r.client.eval(ctx, rlockReleaseScript, failOnTimeout, keys, r.owner(claim), r.ttl.Milliseconds(), rlockLatchTTL.Milliseconds())
 }

@@ -33,8 +33,10 @@ var errResponseTimeout = errors.New("no reply from Redis within the timeout")
 // queues behind it.
 type rlockClient struct {
 	// node has no timeout of its own, since go-redis would then close the connection.
-	node    redis.UniversalClient
+	node    *redis.Client
 	timeout time.Duration
+	// sync is nil for a single server.
+	sync *rlockSync
 
 	mu sync.Mutex
 	// free is the stack of connections that nobody is using. Each is known by its last command.
@@ -42,7 +44,9 @@ type rlockClient struct {
 }
 
 func newRLockClient(cfg Config) *rlockClient {
-	return &rlockClient{node: cfg.Nodes[0].WithTimeout(0), timeout: cmp.Or(cfg.Timeout, rlockTimeout)}
+	c := &rlockClient{node: cfg.Nodes[0].WithTimeout(0), timeout: cmp.Or(cfg.Timeout, rlockTimeout)}
+	c.sync = newRLockSync(cfg, c)
+	return c
 }
 
 // rlockCommand is a command that go-redis does not resend.
@@ -87,10 +91,15 @@ func (c *rlockClient) eval(ctx context.Context, s rlockScript, resend onTimeout,
 
 // send sees a command through, even if ctx ends. It always repeats one that certainly did not run.
 func (c *rlockClient) send(ctx context.Context, resend onTimeout, words ...any) *rlockCommand {
+	return rlockRetry(func() *rlockCommand { return c.await(ctx, c.write(ctx, words)) }, func(cmd *rlockCommand) bool {
+		return didNotRun(cmd.Err()) || resend == resendOnTimeout && errors.Is(cmd.Err(), errResponseTimeout)
+	})
+}
+
+// rlockRetry repeats a call, on Redisson's schedule, for as long as again is true of its outcome.
+func rlockRetry(call func() *rlockCommand, again func(*rlockCommand) bool) *rlockCommand {
 	for retries, delay := 0, rlockFirstDelay; ; retries, delay = retries+1, rlockLaterDelay {
-		cmd := c.await(ctx, c.write(ctx, words))
-		again := didNotRun(cmd.Err()) || resend == resendOnTimeout && errors.Is(cmd.Err(), errResponseTimeout)
-		if !again || retries == rlockRetries {
+		if cmd := call(); !again(cmd) || retries == rlockRetries {
 			return cmd
 		}
 		time.Sleep(delay - time.Duration(rand.Int63n(int64(delay/2))))
@@ -110,7 +119,11 @@ func (c *rlockClient) write(ctx context.Context, words []any) *rlockCommand {
 				return
 			}
 		}
-		_ = c.node.Process(ctx, cmd)
+		if c.sync != nil && cmd.Name() == "evalsha" {
+			c.sync.eval(ctx, cmd)
+		} else {
+			_ = c.node.Process(ctx, cmd)
+		}
 	}()
 	return cmd
 }

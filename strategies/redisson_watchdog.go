@@ -36,9 +36,9 @@ type rlockHold struct {
 	owner string
 }
 
-func newRLockWatchdog(client *rlockClient, ttl time.Duration) *rlockWatchdog {
+func newRLockWatchdog(client *rlockClient, ttl time.Duration, topology Topology) *rlockWatchdog {
 	w := &rlockWatchdog{client: client, ttl: ttl, batch: 100, holds: map[string][]rlockHold{}}
-	if _, cluster := client.node.(*redis.ClusterClient); cluster {
+	if topology == Cluster {
 		w.batch = 1 // A script may name the keys of only one slot.
 	}
 	return w

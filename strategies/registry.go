@@ -30,11 +30,24 @@ func register(rank int, s Strategy) {
 // Registry is a list of strategies with distinct names.
 type Registry []Strategy
 
-// Builtin returns the catalogue.
-func Builtin() Registry {
-	r := make(Registry, len(catalogue))
-	for i, e := range catalogue {
-		r[i] = e.strategy
+// Builtin returns the part of the catalogue that needs only Redis, and so runs on both engines.
+func Builtin() (r Registry) {
+	for _, e := range catalogue {
+		if e.strategy.Supports(Redis) {
+			r = append(r, e.strategy)
+		}
+	}
+	return r
+}
+
+// WithSQL returns r followed by the rest of the catalogue, which needs PostgreSQL.
+// A strategy of r keeps its name.
+func (r Registry) WithSQL() Registry {
+	r = slices.Clone(r)
+	for _, e := range catalogue {
+		if !e.strategy.Supports(Redis) && !slices.Contains(r.Names(), e.strategy.Name) {
+			r = append(r, e.strategy)
+		}
 	}
 	return r
 }
@@ -85,6 +98,13 @@ func (s Strategy) validate() error {
 		return fmt.Errorf("its Nodes must be from 0 to %d", MaxNodes)
 	case s.NewLocker == nil && s.Kind != LockFree:
 		return fmt.Errorf("a %s strategy needs NewLocker", s.Kind)
+	case s.LocksInDB && s.Nodes != 1:
+		return errors.New("with LocksInDB its Nodes must be 1")
+	}
+	for _, store := range s.Stores {
+		if !slices.Contains(Stores, store) {
+			return words.Unknown("store", string(store), Stores)
+		}
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/lockbench/lockbench/checker"
@@ -32,11 +33,18 @@ type Strategy struct {
 	Nodes int
 	// NeedsOneOf lists Redis commands of which a server must know at least one.
 	NeedsOneOf []string
+	// NeedsReplica is for a lock that waits for a replica. Its nodes get one in a
+	// scenario that names no topology.
+	NeedsReplica bool
+	// LocksInDB says that its one lock node is PostgreSQL, which it reaches through Config.DB.
+	LocksInDB bool
 	// NewLocker makes the locker that the workers of one application server
 	// share. It is nil for a strategy with no lock.
 	NewLocker func(Config) Locker
 	// Deduct sells one item. Nil means GetSet.
 	Deduct Deduct
+	// Stores lists the stores that Deduct can use. Nil means Redis alone, or every store for GetSet.
+	Stores []Store
 }
 
 // Kind is the family of guarantees that a strategy claims.
@@ -55,13 +63,24 @@ var Kinds = checker.Kinds
 
 // Config is what an application server gives its locker.
 type Config struct {
-	// Nodes holds a ready go-redis client for each lock node.
+	// Topology is how each lock node is deployed.
+	Topology Topology
+	// Nodes holds a ready go-redis client for each lock node. Under Sentinel it is a
+	// failover client. Under Cluster it hands each command to the node's client in Clusters.
 	Nodes []*redis.Client
+	// Clusters holds a cluster client for each lock node, under Cluster.
+	Clusters []*redis.ClusterClient
+	// DB is a pool of connections to PostgreSQL, for a strategy that sets LocksInDB.
+	DB *pgxpool.Pool
 	// Addrs holds an address for each lock node, for a client of your own. Give that
 	// client Dial as its dialer: in the simulator, nothing else reaches these addresses.
+	// Under Sentinel it is that of a sentinel, and under Cluster that of a seed.
 	Addrs []string
-	// Dial connects to one of Addrs, on either engine. It may be called inside
-	// NewLocker. The connection is already logged in, where a server needs that.
+	// Masters holds the name by which each lock node's sentinels know its primary, under Sentinel.
+	Masters []string
+	// Dial connects to one of Addrs, or to an address that a lock node announces. It works
+	// on either engine, also inside NewLocker. The connection is already logged in, where
+	// a server needs that.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
 	// OnClose registers a function that closes a client of your own when its server ends.
 	OnClose func(func())

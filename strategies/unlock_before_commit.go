@@ -3,6 +3,8 @@ package strategies
 import (
 	"context"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // unlock-before-commit is a sound lock that is taken and released inside a
@@ -18,19 +20,26 @@ func init() {
 		Nodes:     1,
 		NewLocker: func(cfg Config) Locker { return newRLock(cfg).acquireWithWatchdog },
 		Deduct:    deductInTransaction,
+		Stores:    Stores,
 	})
 }
 
 // commitTime is about what a database takes to flush its log to disk.
 const commitTime = 5 * time.Millisecond
 
-// deductInTransaction lets the SET stand for the commit, since that is when others first see the write.
+// deductInTransaction makes a real commit in PostgreSQL. In Redis the SET stands for
+// the commit, since that is when others first see the write.
 func deductInTransaction(ctx context.Context, order Order) (Sale, error) {
+	unlock := func() {
+		_ = order.Lock.Release(context.WithoutCancel(ctx))
+		time.Sleep(commitTime)
+	}
+	if order.DB != nil {
+		return sellInTransaction(ctx, order, pgx.TxOptions{}, "", unlock)
+	}
 	stock, err := order.Store.Get(ctx, order.Key).Int64()
 	return finishSale(order, stock, err, func(left int64) error {
-		ctx := context.WithoutCancel(ctx)
-		_ = order.Lock.Release(ctx)
-		time.Sleep(commitTime)
-		return order.Store.Set(ctx, order.Key, left, 0).Err()
+		unlock()
+		return order.Store.Set(context.WithoutCancel(ctx), order.Key, left, 0).Err()
 	})
 }

@@ -90,6 +90,8 @@ func (s *Scenario) checkTotals() *fieldError {
 			words.Count(s.Requests, "request"), words.Number(MaxRequests))
 	case 2*s.Latency > s.Timeout:
 		return badField("latency", "every command would risk the timeout of %s: use at most half of it", s.Timeout)
+	case s.Lag > 0 && (s.Topology == "" || s.Topology == strategies.Standalone):
+		return badField("lag", "it is that of a standing replica: set topology to replica, sentinel or cluster")
 	}
 	return nil
 }
@@ -167,6 +169,8 @@ func (s *Scenario) checkFault(i int) *fieldError {
 		lastNode = NodeID(s.Nodes)
 	}
 	switch {
+	case f.kind().Topologies != nil && !slices.Contains(f.kind().Topologies, s.Topology):
+		return badField("do", "%s needs the topology %s: set it", f.Do, words.List("or", f.kind().Topologies...))
 	case f.Follow && i == 0:
 		return badField("follow", "there is no fault above this one to follow")
 	case int(f.Server) > int(s.Servers):

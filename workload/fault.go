@@ -116,7 +116,7 @@ type Phase string
 const (
 	Send     Phase = "send"     // before it leaves the server
 	Executed Phase = "executed" // Redis has run it
-	Won      Phase = "won"      // Redis has run it, and it created a key
+	Won      Phase = "won"      // Redis has run it, and it created a key; or PostgreSQL, and it took a lock or committed a change
 	Reply    Phase = "reply"    // its reply has reached the server
 )
 

@@ -157,6 +157,7 @@ func TestEveryFieldCanBeSetAndWrittenBack(t *testing.T) {
 		"version": {"1"}, "name": {"a: b", "<x>"}, "summary": {"'#"}, "servers": {"3", "7"}, "workers": {"1", "9"}, "requests": {"1", "1e4"},
 		"stock": {"1", "77"}, "keys": {"2"}, "hot": {"12.5%", "1"}, "rate": {"0", "0.1", "1e6/s"}, "nodes": {"3"}, "ttl": {"1ms", "1m1.5s"},
 		"pause": {"20s"}, "work": {"0", "{median: 1ms, p99: 2ms}"}, "wait": {"0", "3s", "forever"}, "retry": {"7µs"}, "timeout": {"1s"},
+		"topology": {"replica", "cluster"}, "lag": {"0s"}, "store": {"redis", "postgres"},
 		"latency": {"3ms"}, "bound": {"1h"}, "faults": {"[]", "[{do: cancel, at: 0s, worker: s1.w1}, {do: partition, every: 1s, server: all, for: ttl}]"},
 	}
 	rapid.Check(t, func(t *rapid.T) {
@@ -176,8 +177,9 @@ func TestEveryFieldCanBeSetAndWrittenBack(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(clean)
+	f.Add("{topology: replica, lag: 0.1*ttl}")
 	f.Add("faults: [&a {do: crash, at: 1s}, *a]")
-	for _, name := range workload.Builtin {
+	for _, name := range workload.All {
 		text, _ := workload.Source(name)
 		f.Add(text)
 	}

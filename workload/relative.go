@@ -12,7 +12,7 @@ import (
 
 // relativeFields may be written in terms of the TTL, so that a scenario keeps its
 // shape under --set ttl: "timeout: 0.5*ttl", "rate: 40/ttl".
-var relativeFields = []string{"rate", "pause", "work", "wait", "retry", "timeout", "latency", "bound"}
+var relativeFields = []string{"rate", "pause", "work", "wait", "retry", "timeout", "latency", "bound", "lag"}
 
 // finalTTL is the TTL that a file and its settings end up with. A mistake in it is
 // reported when the field itself is read.

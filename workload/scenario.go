@@ -35,6 +35,11 @@ type Scenario struct {
 	Rate Rate `yaml:"rate,omitempty"`
 	// Nodes replaces the number of lock nodes of a strategy that uses several.
 	Nodes Count `yaml:"nodes,omitempty"`
+	// Topology is how each lock node is deployed. If it is empty, TopologyOf decides.
+	Topology strategies.Topology `yaml:"topology,omitempty"`
+	// Lag is how much later than the network a replica gets each write.
+	Lag   Duration         `yaml:"lag,omitempty"`
+	Store strategies.Store `yaml:"store,omitempty"`
 
 	TTL Duration `yaml:"ttl"`
 	// Pause is the length that faults refer to as "pause".
@@ -60,7 +65,7 @@ type Scenario struct {
 // Bound depend on the others, and are left for Complete.
 func Defaults() Scenario {
 	return Scenario{
-		Version: Version, Servers: 3, Workers: 4, Stock: 100, Keys: 1,
+		Version: Version, Servers: 3, Workers: 4, Stock: 100, Keys: 1, Store: strategies.Redis,
 		TTL: Duration(10 * time.Second), Pause: Duration(15 * time.Second),
 		Work: Work{Median: Duration(20 * time.Millisecond)}, Wait: Wait(strategies.Forever),
 		Timeout: Duration(5 * time.Second), Latency: Duration(400 * time.Microsecond),
@@ -78,7 +83,7 @@ func (s *Scenario) Complete() {
 
 // Scaled returns s with every duration multiplied by factor.
 func (s Scenario) Scaled(factor float64) Scenario {
-	for _, d := range []*Duration{&s.TTL, &s.Pause, &s.Work.Median, &s.Work.P99, &s.Retry, &s.Timeout, &s.Latency, &s.Bound} {
+	for _, d := range []*Duration{&s.TTL, &s.Pause, &s.Work.Median, &s.Work.P99, &s.Retry, &s.Timeout, &s.Latency, &s.Bound, &s.Lag} {
 		*d = Duration(math.Round(float64(*d) * factor))
 	}
 	if s.Wait != Wait(strategies.Forever) {
@@ -95,6 +100,26 @@ func (s *Scenario) LockNodes(strategy strategies.Strategy) int {
 		return int(s.Nodes)
 	}
 	return strategy.Nodes
+}
+
+// TopologyOf is the topology that strategy gets in s.
+func (s *Scenario) TopologyOf(strategy strategies.Strategy) strategies.Topology {
+	if s.Topology == "" && strategy.NeedsReplica {
+		return strategies.Replica
+	}
+	return cmp.Or(s.Topology, strategies.Standalone)
+}
+
+// NeedsLive names the field of s that only the live engine can provide, such as
+// "store: postgres", or returns "".
+func (s *Scenario) NeedsLive() string {
+	switch {
+	case s.Topology.Elects():
+		return "topology: " + string(s.Topology)
+	case s.Store == strategies.Postgres:
+		return "store: " + string(s.Store)
+	}
+	return ""
 }
 
 // Items names the keys, as histories do: sku-1, sku-2 and so on.

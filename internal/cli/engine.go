@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -44,12 +45,13 @@ func (e *engineFlags) register(cmd *cobra.Command) {
 // resolve lets the flags that name servers or adapters imply the live engine.
 func (e *engineFlags) resolve(cmd *cobra.Command) error {
 	flags := cmd.Flags()
-	if !flags.Changed("engine") && (flags.Changed("redis") || flags.Changed("redis-server") || flags.Changed("exec")) {
+	implyLive := []string{"redis", "redis-server", "postgres", "exec"}
+	if !flags.Changed("engine") && slices.ContainsFunc(implyLive, flags.Changed) {
 		e.name = engine.Live
 	}
 	switch e.name {
 	case engine.Sim:
-		for _, name := range []string{"redis", "redis-server", "exec", "time-scale", "parallel"} {
+		for _, name := range append(implyLive, "time-scale", "parallel") {
 			if flags.Changed(name) {
 				return fmt.Errorf("--%s means nothing to the simulator: remove it, or use --engine live", name)
 			}
@@ -74,7 +76,7 @@ func (a *app) serveIfChild() {
 func (a *app) runMatrix(ctx context.Context, m *suite.Matrix, where *engineFlags, out *output) (r *results.Results, err error) {
 	if where.name == engine.Live {
 		r, err = a.runLive(ctx, m, &where.live)
-	} else {
+	} else if err = checkSimulated(m.Variants); err == nil {
 		m.Replay = suite.CommandLine(programName())
 		r, err = a.runOn(ctx, m, sim.NewPool(sim.Program{}))
 	}
@@ -82,6 +84,15 @@ func (a *app) runMatrix(ctx context.Context, m *suite.Matrix, where *engineFlags
 		out.saveUnfinished(r)
 	}
 	return r, err
+}
+
+func checkSimulated(variants []suite.Variant) error {
+	for _, v := range variants {
+		if field := v.Scenario.NeedsLive(); field != "" {
+			return fmt.Errorf("scenario %s has %q, which the simulator lacks: use --engine live", v.Scenario.Name, field)
+		}
+	}
+	return nil
 }
 
 func (a *app) runOn(ctx context.Context, m *suite.Matrix, eng engine.Engine) (*results.Results, error) {

@@ -16,7 +16,7 @@ import (
 
 func (a *app) listCommand() *cobra.Command {
 	var format string
-	names := slices.Concat(a.registry.Names(), workload.Builtin)
+	names := slices.Concat(a.registry.WithSQL().Names(), workload.All)
 	formats := []string{"table", "json"}
 	cmd := &cobra.Command{
 		Use:   "list [NAME]",
@@ -43,11 +43,11 @@ func (a *app) listCommand() *cobra.Command {
 
 // list prints the whole catalogue, or only what is named.
 func (a *app) list(only []string, asJSON bool) error {
-	variants, err := suite.LoadVariants(workload.Builtin, nil)
+	variants, err := suite.LoadVariants(workload.All, nil)
 	if err != nil {
 		return err
 	}
-	all := suite.Describe("list", a.registry, variants)
+	all := suite.Describe("list", a.registry.WithSQL(), variants)
 	if len(only) > 0 {
 		all.Strategies = slices.DeleteFunc(all.Strategies, func(s results.Strategy) bool { return s.Name != only[0] })
 		all.Scenarios = slices.DeleteFunc(all.Scenarios, func(s results.Scenario) bool { return s.Name != only[0] })
@@ -61,7 +61,7 @@ func (a *app) list(only []string, asJSON bool) error {
 	case len(only) == 0:
 		return report.Catalogue(a.stdout, all.Strategies, all.Scenarios)
 	case len(all.Strategies) > 0:
-		strategy, _ := a.registry.Find(only[0])
+		strategy, _ := a.registry.WithSQL().Find(only[0])
 		return report.Strategy(a.stdout, all.Strategies[0], strategy.Nodes)
 	}
 	source, _ := workload.Source(only[0])

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lockbench/lockbench/internal/run/live"
 	"github.com/lockbench/lockbench/internal/run/live/node"
+	"github.com/lockbench/lockbench/internal/run/live/postgres"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/strategies"
 	"github.com/lockbench/lockbench/workload"
@@ -28,10 +29,10 @@ const (
 // liveFlags set up the live engine. They are checked only after parsing, because
 // the parser's errors would quote a password.
 type liveFlags struct {
-	program     string
-	urls, execs []string
-	timeScale   float64
-	parallel    int
+	program, postgres string
+	urls, execs       []string
+	timeScale         float64
+	parallel          int
 }
 
 // register adds the flags that name servers and adapters.
@@ -39,7 +40,8 @@ func (l *liveFlags) register(cmd *cobra.Command) {
 	l.timeScale = 1
 	flags := cmd.Flags()
 	flags.StringVar(&l.program, "redis-server", "", "the Redis or Valkey `program` to start (default: the one on PATH)")
-	flags.StringArrayVar(&l.urls, "redis", nil, "the `URL` of a server of your own; repeat it for the store and then each lock node")
+	flags.StringArrayVar(&l.urls, "redis", nil, "the `URL` of a server, Sentinel or Cluster of your own; repeat it for the store and then each lock node")
+	flags.StringVar(&l.postgres, "postgres", "", "the `URL` of a PostgreSQL database of your own, to keep the stock in")
 	flags.StringArrayVar(&l.execs, "exec", nil, "a lock in another language, as `NAME=COMMAND`; may repeat")
 }
 
@@ -51,7 +53,7 @@ func (l *liveFlags) registerPace(cmd *cobra.Command) {
 
 // options checks the flags, and that the scenarios can be run with them.
 func (l *liveFlags) options(registry strategies.Registry, scenarios ...workload.Scenario) (o live.Options, err error) {
-	o = live.Options{Registry: registry, Program: l.program, TimeScale: l.timeScale, Slots: cmp.Or(l.parallel, live.Slots(scenarios...))}
+	o = live.Options{Registry: registry, Program: l.program, Postgres: l.postgres, TimeScale: l.timeScale, Slots: cmp.Or(l.parallel, live.Slots(scenarios...))}
 	switch {
 	case !(l.timeScale > 0 && l.timeScale <= maxTimeScale):
 		return o, fmt.Errorf("--time-scale must be above 0 and at most %d, not %v", maxTimeScale, l.timeScale)
@@ -66,6 +68,11 @@ func (l *liveFlags) options(registry strategies.Registry, scenarios ...workload.
 	}
 	if o.URLs, err = l.checkedURLs(); err != nil {
 		return o, err
+	}
+	if l.postgres != "" {
+		if _, err := postgres.ParseURL(l.postgres); err != nil {
+			return o, fmt.Errorf("--postgres: %w", err)
+		}
 	}
 	for i := range scenarios {
 		if err := o.Check(&scenarios[i]); err != nil {
@@ -83,7 +90,7 @@ func (l *liveFlags) checkedURLs() (urls []string, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("--redis number %d: %w", i+1, err)
 		}
-		database := options.Addr + "/" + strconv.Itoa(options.DB)
+		database := options.Addr + "/" + strconv.Itoa(options.DB) + "?" + node.MasterOf(url)
 		if twin := slices.Index(seen, database); twin >= 0 {
 			return nil, fmt.Errorf("--redis numbers %d and %d are the same server: name each once", twin+1, i+1)
 		}
@@ -120,8 +127,11 @@ func (l *liveFlags) replayer() suite.Replayer {
 	for _, url := range l.urls {
 		flags = append(flags, "--redis", node.WithoutPassword(url))
 	}
+	if l.postgres != "" {
+		flags = append(flags, "--postgres", node.WithoutPassword(l.postgres))
+	}
 	urls, _ := l.checkedURLs()
-	program, censor := programName(), node.Censor(urls)
+	program, censor := programName(), node.Censor(append(urls, l.postgres))
 	return func(strategy string, v *suite.Variant, seed int64) string {
 		flags := flags
 		for _, text := range l.execs {

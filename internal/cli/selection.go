@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/lockbench/lockbench/internal/run/engine"
+	"github.com/lockbench/lockbench/internal/run/live/postgres"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/results"
 	"github.com/lockbench/lockbench/strategies"
@@ -31,19 +33,21 @@ type selection struct {
 	strategies, scenarios, settings []string
 	seed                            int64
 	flags                           *pflag.FlagSet
+	// namesSQL says that a strategy which needs PostgreSQL was asked for by its name.
+	namesSQL bool
 }
 
 func (s *selection) registerStrategy(cmd *cobra.Command, a *app, defaults []string) {
 	s.flags = cmd.Flags()
 	cmd.Flags().StringSliceVar(&s.strategies, "strategy", defaults, "`names` from \"lockbench list\", or all")
 	cmd.Flags().Int64Var(&s.seed, "seed", 1, "the first seed")
-	complete(cmd, "strategy", append(a.registry.Names(), "all"))
+	complete(cmd, "strategy", append(a.registry.WithSQL().Names(), "all"))
 }
 
 func (s *selection) registerScenario(cmd *cobra.Command, defaults []string) {
 	cmd.Flags().StringSliceVar(&s.scenarios, "scenario", defaults, "`names` from \"lockbench list\", paths of YAML files, or all")
 	cmd.Flags().StringArrayVar(&s.settings, "set", nil, "override a scenario's `field=value`, such as ttl=2s; may repeat")
-	_ = cmd.RegisterFlagCompletionFunc("scenario", cobra.FixedCompletions(append(slices.Clone(workload.Builtin), "all"), cobra.ShellCompDirectiveDefault))
+	_ = cmd.RegisterFlagCompletionFunc("scenario", cobra.FixedCompletions(append(slices.Clone(workload.All), "all"), cobra.ShellCompDirectiveDefault))
 }
 
 func complete[S ~string](cmd *cobra.Command, flag string, choices []S) {
@@ -83,7 +87,12 @@ func (s *selection) chosenStrategies(registry strategies.Registry) ([]strategies
 	if err != nil {
 		return nil, err
 	}
-	names, err := expand("strategy", asked, registry.Names())
+	registry = registry.WithSQL()
+	s.namesSQL = slices.ContainsFunc(registry, func(strategy strategies.Strategy) bool {
+		return !strategy.Supports(strategies.Redis) && s.flags.Changed("strategy") &&
+			slices.ContainsFunc(asked, func(name string) bool { return strings.TrimSpace(name) == strategy.Name })
+	})
+	names, err := expand("strategy", asked, s.runnable(registry).Names())
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +102,46 @@ func (s *selection) chosenStrategies(registry strategies.Registry) ([]strategies
 			return nil, err
 		}
 	}
+	if s.namesSQL {
+		sql := chosen[slices.IndexFunc(chosen, func(c strategies.Strategy) bool { return !c.Supports(strategies.Redis) })]
+		if !s.hasScenarios() {
+			return nil, fmt.Errorf("%s needs PostgreSQL, and a search keeps its stock in Redis: use \"run --engine live\"", sql.Name)
+		} else if !s.isLive() {
+			return nil, fmt.Errorf("%s needs PostgreSQL, which the simulator lacks: use --engine live", sql.Name)
+		}
+	}
 	return chosen, nil
+}
+
+func (s *selection) isLive() bool { return s.flags.Lookup("engine").Value.String() == engine.Live }
+
+func (s *selection) hasScenarios() bool { return s.flags.Lookup("scenario") != nil }
+
+// runnable returns what "all" stands for: the strategies that can use the store of some chosen scenario.
+func (s *selection) runnable(registry strategies.Registry) strategies.Registry {
+	stores := []strategies.Store{strategies.Redis}
+	if s.isLive() && s.hasScenarios() {
+		if variants, err := s.variants(); s.varies("store") {
+			stores = strategies.Stores
+		} else if err == nil { // Whoever needs the scenarios reports the error.
+			stores = nil
+			for _, v := range variants {
+				stores = append(stores, v.Scenario.Store)
+			}
+		} else if settings, _ := s.parsedSettings(); slices.Contains(settings, postgresStore) {
+			stores = []strategies.Store{strategies.Postgres}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(registry), func(strategy strategies.Strategy) bool { return !slices.ContainsFunc(stores, strategy.Supports) })
+}
+
+// varies reports whether a sweep varies a field.
+func (s *selection) varies(field string) bool {
+	vary := s.flags.Lookup("vary")
+	return vary != nil && slices.ContainsFunc(vary.Value.(pflag.SliceValue).GetSlice(), func(text string) bool {
+		setting, _ := workload.ParseSetting(text)
+		return setting.Field == field
+	})
 }
 
 // withAdapters adds the locks of --exec, on a command that has it. They take the
@@ -122,10 +170,17 @@ func (s *selection) withAdapters(registry strategies.Registry) (_ strategies.Reg
 	return registry, slices.Concat(s.strategies, names), nil
 }
 
+var postgresStore = workload.Setting{Field: "store", Value: string(strategies.Postgres)}
+
+// parsedSettings lets --postgres, or a strategy that needs it, imply that store for all strategies alike.
 func (s *selection) parsedSettings() ([]workload.Setting, error) {
 	settings, err := workload.ParseSettings(s.settings)
 	if err != nil {
 		return nil, fmt.Errorf("--set: %w", err)
+	}
+	chosen := s.varies("store") || slices.ContainsFunc(settings, func(setting workload.Setting) bool { return setting.Field == "store" })
+	if !chosen && (s.namesSQL || s.flags.Changed("postgres")) {
+		settings = append(settings, postgresStore)
 	}
 	return settings, nil
 }
@@ -135,11 +190,25 @@ func (s *selection) variants() ([]suite.Variant, error) {
 	if err != nil {
 		return nil, err
 	}
-	sources, err := expand("scenario", s.scenarios, workload.Builtin)
+	all := workload.Builtin
+	if s.isLive() {
+		all = slices.Concat(all, s.liveScenarios(settings))
+	}
+	sources, err := expand("scenario", s.scenarios, all)
 	if err != nil {
 		return nil, err
 	}
 	return suite.LoadVariants(sources, settings)
+}
+
+// liveScenarios leaves out those that the settings take a topology from, and one that needs
+// PostgreSQL where there is none.
+func (s *selection) liveScenarios(settings []workload.Setting) []string {
+	_, missing := postgres.Find()
+	return slices.DeleteFunc(slices.Clone(workload.Live), func(name string) bool {
+		scenario, err := workload.Load(name, settings...)
+		return err != nil || scenario.Store == strategies.Postgres && missing != nil && !s.flags.Changed("postgres")
+	})
 }
 
 // matrix returns one run of each chosen strategy in each chosen scenario.
@@ -179,7 +248,7 @@ func (s *shardFlag) register(cmd *cobra.Command) {
 // noArgs points a user who typed a bare name to the flag that takes it.
 func noArgs(_ *cobra.Command, args []string) error {
 	if len(args) > 0 && strings.Contains(args[0], "://") {
-		return errors.New("unexpected URL: each server goes after a --redis of its own") // It may hold a password.
+		return errors.New("unexpected URL: each server goes after a --redis or a --postgres of its own") // It may hold a password.
 	} else if len(args) > 0 {
 		return errors.New("unexpected argument \"" + args[0] + "\": names go after --strategy and --scenario, separated by commas")
 	}

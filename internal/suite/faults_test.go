@@ -72,8 +72,8 @@ func TestChaosFiresEveryFault(t *testing.T) {
 	}
 	run(t, m)
 	for _, action := range fault.Names() {
-		// Error replies have scenarios of their own.
-		if !seen[action] && action != fault.ErrorReply.Name {
+		// Error replies have scenarios of their own, and so have the faults of one topology.
+		if !seen[action] && action != fault.ErrorReply.Name && fault.Named(action).Topologies == nil {
 			t.Errorf("%s never fired", action)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 // variants are built-in locks, used in the ways that users' locks differ from ours.
 var variants = []strategies.Strategy{
+	sticky,
 	renamed("braces", func(key string) string { return "{" + key + "}" }),
 	renamed("suffix", func(key string) string { return key + ":owner" }),
 	renamed("reversed", func(key string) string { return strings.Join(strings.Split(key, ""), "|") }),

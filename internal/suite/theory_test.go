@@ -40,6 +40,7 @@ import (
 //     server's renewals never succeed, so they promise nothing.
 //   - failover, restart, eviction: a single node forgets a promised lock. Redlock's
 //     first holder has all five nodes, so it takes the loss of a majority.
+//     token-wait has a replica, which has the key. That is no help when the primary itself loses it.
 //   - clock-jump: as those, but a key with no expiry does not care.
 //   - busy-node: a refused release leaves the key to its expiry, which setnx lacks.
 //   - script-flush: go-redis loads a missing script again. A lock with no script is not struck.
@@ -63,6 +64,7 @@ token-get-del        -   -   -   ES  ES  -   -   -    ELS  -    -    ES   ELS  E
 thread-id            -   -   -   ESl ESl -   -   -    -    -    els  ESl  ELS  ELS  ELS  ELS  -    -    ~    els   ELS
 token-lua            -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   ES
 token-native         -   -   -   ES  ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    ~    ~    els   ES
+token-wait           -   -   -   ES  ES  -   -   -    -    -    -    ES   -    ELS  ELS  ELS  -    -    ~    els   ES
 watchdog-naive       -   -   -   -   ELS -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   -
 watchdog             -   -   -   -   ES  -   -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    els   -
 redisson-unchecked   -   -   -   -   ES  ES  -   -    -    -    -    ES   ELS  ELS  ELS  ELS  -    -    ~    elsh  -

@@ -4,7 +4,7 @@ package app
 
 import (
 	"context"
-	"slices"
+	"io"
 	"sync"
 	"time"
 
@@ -43,7 +43,7 @@ type Server struct {
 
 	host    Host
 	store   store.Client
-	nodes   []*redis.Client
+	clients []io.Closer
 	locker  strategies.Locker
 	deduct  strategies.Deduct
 	backoff strategies.Backoff
@@ -52,11 +52,11 @@ type Server struct {
 }
 
 // NewServer builds a server, and calls the strategy's NewLocker. endpoints is indexed by
-// workload.NodeID, and all of them have the same Dial.
+// workload.NodeID, and the Dial of the last one reaches every lock node.
 func NewServer(setup *run.Setup, id workload.ServerID, host Host, endpoints []wire.Endpoint) *Server {
 	scenario := setup.Scenario
 	s := &Server{
-		Setup: setup, host: host, store: store.For(setup).Connect(endpoints[workload.StoreNode]),
+		Setup: setup, host: host, store: store.Connect(setup, endpoints[workload.StoreNode]),
 		deduct: setup.Strategy.Deduct, backoff: strategies.Backoff(scenario.Retry),
 	}
 	if s.deduct == nil {
@@ -70,21 +70,39 @@ func NewServer(setup *run.Setup, id workload.ServerID, host Host, endpoints []wi
 		return s
 	}
 	config := strategies.Config{
-		Dial: endpoints[workload.StoreNode].Dial, OnClose: host.OnClose, Backoff: s.backoff,
+		Topology: setup.Topology(), Dial: endpoints[len(endpoints)-1].Dial, OnClose: host.OnClose, Backoff: s.backoff,
 		TTL: time.Duration(scenario.TTL).Truncate(time.Millisecond), Timeout: time.Duration(scenario.Timeout),
 	}
 	for _, node := range endpoints[workload.StoreNode+1:] {
-		config.Addrs, config.Nodes = append(config.Addrs, node.Addr), append(config.Nodes, wire.NewClient(node, scenario))
+		s.connect(node, &config)
 	}
-	s.nodes = slices.Clone(config.Nodes)
 	s.locker = setup.Strategy.NewLocker(config)
 	return s
+}
+
+// connect adds a lock node to what the strategy is given.
+func (s *Server) connect(node wire.Endpoint, config *strategies.Config) {
+	var client *redis.Client
+	switch {
+	case s.IsSQL(node.Node):
+		config.DB = node.Pool
+		return
+	case config.Topology == strategies.Sentinel:
+		client, config.Masters = wire.NewFailoverClient(node, s.Scenario), append(config.Masters, node.Master)
+	case config.Topology == strategies.Cluster:
+		cluster := wire.NewClusterClient(node, s.Scenario)
+		client = wire.Forwarding(cluster, node, s.Scenario)
+		config.Clusters, s.clients = append(config.Clusters, cluster), append(s.clients, cluster)
+	default:
+		client = wire.NewClient(node, s.Scenario)
+	}
+	config.Addrs, config.Nodes, s.clients = append(config.Addrs, node.Addrs[0]), append(config.Nodes, client), append(s.clients, client)
 }
 
 // Close closes the clients that lockbench made for the server.
 func (s *Server) Close() {
 	s.store.Close()
-	for _, node := range s.nodes {
-		_ = node.Close()
+	for _, client := range s.clients {
+		_ = client.Close()
 	}
 }

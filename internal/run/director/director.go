@@ -13,7 +13,6 @@ package director
 import (
 	"cmp"
 	"context"
-	"net"
 	"time"
 
 	"github.com/lockbench/lockbench/history"
@@ -42,10 +41,9 @@ type Stage interface {
 	// event of the server has been recorded.
 	Pause(server workload.ServerID, d time.Duration)
 	Kill(server workload.ServerID)
-	Node(id workload.NodeID) fault.Node
+	Node(aim plan.Aim) fault.Node
 
-	// DialStore is a store.Dial.
-	DialStore(ctx context.Context) (net.Conn, error)
+	Store() store.Store
 	// End says that the run is over. It may record last events, unless the run was aborted.
 	End(aborted bool)
 }
@@ -115,7 +113,7 @@ func handoffLimit(s *workload.Scenario) time.Duration {
 }
 
 // Seed puts the stock in the store. Call it before Begin.
-func (d *Director) Seed(ctx context.Context) error { return store.For(d.setup).Seed(ctx, d.DialStore) }
+func (d *Director) Seed(ctx context.Context) error { return d.Store().Seed(ctx) }
 
 // Begin starts the faults' timers and the servers.
 func (d *Director) Begin() {
@@ -179,7 +177,7 @@ func (d *Director) Halt() {
 // audit does not wait for the network to drain. Every delayed command had landed
 // when the faults healed, and the probes have come since.
 func (d *Director) audit() {
-	stock, err := store.For(d.setup).Audit(context.Background(), d.DialStore)
+	stock, err := d.Store().Audit(context.Background())
 	if err != nil {
 		d.Abort("the audit failed: " + err.Error())
 		return

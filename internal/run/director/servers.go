@@ -51,9 +51,6 @@ func (d *Director) Running(id workload.WorkerID) int {
 	return 0
 }
 
-// ItemOf implements plan.World.
-func (d *Director) ItemOf(key string) string { return d.Link.ItemOf(key) }
-
 // Server implements plan.World.
 func (d *Director) Server(id workload.ServerID) fault.Server { return serverVictim{d, id} }
 

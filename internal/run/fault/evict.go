@@ -7,8 +7,8 @@ import (
 // Evict removes a lock's keys from a node, as a node that is short of memory may.
 var Evict = define(Kind{
 	Name: "evict", Effect: history.Forgets,
-	Strike: OnNode(func(node Node, a Args) Hit {
-		if !node.Evict(a.IsLockKey) {
+	Strike: OnNode(func(node Node, _ Args) Hit {
+		if !node.Evict() {
 			return Hit{}
 		}
 		return Hit{Note: "evicted the lock's key"}

@@ -9,7 +9,9 @@ import (
 var Failover = define(Kind{
 	Name: "failover", Needs: []string{"lag"}, Effect: history.Forgets,
 	Strike: OnNode(func(node Node, a Args) Hit {
-		node.Failover(a.Lag)
+		if !node.Failover(a.Lag) {
+			return Hit{}
+		}
 		return Hit{Note: "failed over to a replica that was " + words.Duration(a.Lag) + " behind"}
 	}),
 })

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/run/refusal"
+	"github.com/lockbench/lockbench/strategies"
 )
 
 // Kind is one kind of fault.
@@ -25,7 +26,9 @@ type Kind struct {
 	Inline bool
 	// OnReply marks a fault on a command that strikes the reply and not the request.
 	OnReply bool
-	Strike  Strike
+	// Topologies lists those in which the fault can happen. Nil means all of them.
+	Topologies []strategies.Topology
+	Strike     Strike
 }
 
 var table = map[string]*Kind{}
@@ -54,8 +57,6 @@ type Args struct {
 	// Victim names a command or the far end of a link for a story: "its acquire
 	// command", "n1 and n2".
 	Victim string
-	// IsLockKey picks out the keys of the lock that a fault on a node aims at.
-	IsLockKey func(key string) bool
 }
 
 // Never is the Restart of a server that stays down.

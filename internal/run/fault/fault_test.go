@@ -18,14 +18,22 @@ type victim struct {
 	empty bool
 }
 
-func (v *victim) Delay(d time.Duration)        { v.done = fmt.Sprint("delay ", d) }
-func (v *victim) Pause(d time.Duration)        { v.done = fmt.Sprint("pause ", d) }
-func (v *victim) Crash(restart time.Duration)  { v.done = fmt.Sprint("crash ", restart) }
-func (v *victim) Restart()                     { v.done = "restart" }
-func (v *victim) Failover(lag time.Duration)   { v.done = fmt.Sprint("failover ", lag) }
-func (v *victim) JumpClock(by time.Duration)   { v.done = fmt.Sprint("jump ", by) }
-func (v *victim) Cancel() bool                 { return v.take("cancel") }
-func (v *victim) Evict(func(string) bool) bool { return v.take("evict") }
+func (v *victim) Delay(d time.Duration)           { v.done = fmt.Sprint("delay ", d) }
+func (v *victim) Pause(d time.Duration)           { v.done = fmt.Sprint("pause ", d) }
+func (v *victim) Crash(restart time.Duration)     { v.done = fmt.Sprint("crash ", restart) }
+func (v *victim) Restart()                        { v.done = "restart" }
+func (v *victim) Failover(lag time.Duration) bool { return v.take(fmt.Sprint("failover ", lag)) }
+func (v *victim) JumpClock(by time.Duration)      { v.done = fmt.Sprint("jump ", by) }
+func (v *victim) Cancel() bool                    { return v.take("cancel") }
+func (v *victim) Evict() bool                     { return v.take("evict") }
+func (v *victim) MoveSlot(d time.Duration) bool   { return v.take(fmt.Sprint("move ", d)) }
+
+func (v *victim) Split(d time.Duration) string {
+	if v.take(fmt.Sprint("split ", d)) {
+		return "s2"
+	}
+	return ""
+}
 
 func (v *victim) take(what string) bool {
 	if !v.empty {
@@ -78,6 +86,8 @@ func TestEachFaultDoesWhatItTells(t *testing.T) {
 		{Restart, Args{}, "restart", Fate{}, Hit{Note: "restarted with no data"}},
 		{Failover, Args{Lag: s}, "failover 1s", Fate{}, Hit{Note: "failed over to a replica that was 1 s behind"}},
 		{ClockJump, Args{By: s}, "jump 1s", Fate{}, Hit{Note: "had its clock jump ahead by 1 s"}},
+		{SplitBrain, Args{For: s}, "split 1s", Fate{}, Hit{Note: "had its primary cut off from all but s2 for 1 s", For: s}},
+		{MoveSlot, Args{For: s}, "move 1s", Fate{}, Hit{Note: "moved the lock's slot to another primary over 1 s", For: s}},
 		{Evict, Args{}, "evict", Fate{}, Hit{Note: "evicted the lock's key"}},
 	} {
 		var v victim
@@ -92,7 +102,7 @@ func TestEachFaultDoesWhatItTells(t *testing.T) {
 }
 
 func TestAFaultThatFindsNothingReportsNoHit(t *testing.T) {
-	for _, kind := range []*Kind{Cancel, Evict} {
+	for _, kind := range []*Kind{Cancel, Evict, Failover, SplitBrain, MoveSlot} {
 		if _, hit := (&victim{empty: true}).suffer(kind, Args{}); hit != (Hit{}) {
 			t.Errorf("%s told %+v", kind.Name, hit)
 		}

@@ -69,15 +69,27 @@ type Server interface {
 	Crash(restart time.Duration)
 }
 
-// Node is what a fault can do to a lock node. Each engine provides it.
+// Node is what a fault can do to a lock node, aimed at the lock of one item. Each
+// engine provides it. A method that returns false has found nothing to strike.
 type Node interface {
 	// Restart empties the node and closes its connections.
 	Restart()
-	// Failover replaces the node with a replica that lacks the last lag of its writes.
-	Failover(lag time.Duration)
+	// Failover replaces the node's primary with a replica that lacks the last lag of its
+	// writes, but for those that it has confirmed to a WAIT.
+	Failover(lag time.Duration) bool
 	JumpClock(by time.Duration)
-	// Evict removes the matching keys, and reports whether there were any.
-	Evict(match func(key string) bool) bool
+	// Evict removes the lock's keys.
+	Evict() bool
+}
+
+// Deployment is a Node of several servers that elect their primary.
+type Deployment interface {
+	Node
+	// Split cuts the lock's primary and one application server off from all others, for
+	// d or until another primary has been elected. It returns that server's name, or "".
+	Split(d time.Duration) (server string)
+	// MoveSlot moves the slot of the lock's key to another primary, and takes d over it.
+	MoveSlot(d time.Duration) bool
 }
 
 // Fate is what happens to traffic. Package wire carries it out. The zero value

@@ -210,6 +210,8 @@ func TestMistakesAreExplained(t *testing.T) {
 		"are the same server":            "--redis redis://127.0.0.1:1 --redis redis://:s3cr@127.0.0.1:1/0",
 		"unexpected URL":                 "--redis redis://127.0.0.1:1 redis://:s3cr@127.0.0.1:2",
 		"--redis-server: ":               "--redis-server ./absent",
+		"--postgres: want":               "--postgres postgres://u:s3cr/t@127.0.0.1:1/db",
+		"no option may hold a password":  "--postgres postgres://127.0.0.1:1/db?password=s3cr",
 		"want NAME=COMMAND":              "--exec lock.py",
 		"another strategy has that name": "--exec setnx=true",
 	} {

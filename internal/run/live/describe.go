@@ -15,6 +15,9 @@ func (e *Engine) Describe(r *results.Results) {
 		OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cpuid.CPU.BrandName, Cores: runtime.NumCPU(),
 		Server: e.supply.Version, TimeScale: e.options.TimeScale,
 	}
+	if server := e.database.server; server != nil {
+		r.Machine.Server += ", " + server.Version
+	}
 	for i := range r.Strategies {
 		if s := &r.Strategies[i]; e.adapters[s.Name] != nil {
 			strategy := e.describeAdapter(e.adapters[s.Name])

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -24,7 +25,6 @@ import (
 	"github.com/lockbench/lockbench/internal/run/live/proc"
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/strategies"
-	"github.com/lockbench/lockbench/workload"
 )
 
 // Options say how runs are made. The zero value needs only a Registry.
@@ -37,6 +37,8 @@ type Options struct {
 	// URLs are the user's own servers, to use in place of Program: the store, and
 	// then the lock nodes.
 	URLs []string
+	// Postgres is the URL of the user's own database. If it is empty, a server is started when a run needs one.
+	Postgres string
 	// TimeScale multiplies every duration of a scenario. Zero means one.
 	TimeScale float64
 	// Delay is added to every round trip to Redis.
@@ -49,13 +51,14 @@ type Options struct {
 
 // ServeIfChild turns a program that the engine started into an application
 // server, and then never returns. Call it first in main or TestMain.
-func ServeIfChild(registry strategies.Registry) { child.ServeIfChild(registry) }
+func ServeIfChild(registry strategies.Registry) { child.ServeIfChild(registry.WithSQL()) }
 
 // Engine implements engine.Engine.
 type Engine struct {
-	options Options
-	supply  *node.Supply
-	censor  *strings.Replacer
+	options  Options
+	supply   *node.Supply
+	database database
+	censor   *strings.Replacer
 	// prefix starts the prefix of every run.
 	prefix string
 	runs   atomic.Int64
@@ -76,8 +79,9 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	}
 	logging.Disable()
 	options.TimeScale, options.Slots = cmp.Or(options.TimeScale, 1), options.slots()
+	options.Registry = options.Registry.WithSQL()
 	e := &Engine{
-		options: options, censor: node.Censor(options.URLs), room: semaphore.NewWeighted(int64(options.Slots)),
+		options: options, censor: node.Censor(append(slices.Clip(options.URLs), options.Postgres)), room: semaphore.NewWeighted(int64(options.Slots)),
 		prefix: "lockbench:" + strings.ToLower(rand.Text()[:16]) + ":", adapters: map[string]*knownAdapter{},
 		preparing: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2)),
 	}
@@ -86,12 +90,22 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	}
 	var err error
 	if len(options.URLs) > 0 {
-		e.supply, err = node.Theirs(ctx, options.URLs, e.prefix)
+		e.supply, err = node.Borrow(ctx, options.URLs, e.prefix)
 	} else if options.Program, err = node.FindProgram(options.Program); err == nil {
 		e.supply, err = node.Own(ctx, options.Program)
 	}
 	if err != nil {
 		return nil, e.censored(ctx, err)
+	}
+	e.options.URLs = nil
+	for _, theirs := range e.supply.Theirs() {
+		e.options.URLs = append(e.options.URLs, theirs.URL)
+	}
+	if options.Postgres != "" {
+		if _, err := e.postgres(ctx); err != nil {
+			e.supply.Close()
+			return nil, e.censored(ctx, err)
+		}
 	}
 	return e, nil
 }
@@ -115,6 +129,7 @@ func (e *Engine) Slots() int { return e.options.Slots }
 // Close implements engine.Engine. No Run may be under way or follow.
 func (e *Engine) Close() error {
 	e.supply.Close()
+	e.database.close()
 	return nil
 }
 
@@ -146,6 +161,12 @@ func (e *Engine) RunFor(ctx context.Context, job *engine.Job, limit time.Duratio
 		switch {
 		case err != nil || ctx.Err() != nil:
 			return engine.Outcome{}, e.censored(ctx, cmp.Or(err, ctx.Err()))
+		case r.slowElection > 0 && !outcome.Failed && len(outcome.Report.Broken()) == 0:
+			if attempt == attempts {
+				outcome.Report.Findings = checker.Uniform(checker.Unknown, "an election took "+words.Duration(r.slowElection)+
+					", and the slow work that it was to strike was over first: raise the ttl, or lengthen that work").Findings
+				return outcome, nil
+			}
 		case !r.disturbed() || outcome.Failed || limit > 0 && len(outcome.Report.Broken()) == 0:
 			return outcome, nil
 		case attempt == attempts:
@@ -185,41 +206,17 @@ func (e *Engine) prepare(ctx context.Context, job *engine.Job) (*run.Setup, engi
 		strategy.Nodes = cmp.Or(int(job.Scenario.Nodes), strategy.Nodes)
 	}
 	setup := e.setup(job, strategy)
-	if reason := e.unfit(setup); reason != "" {
+	if reason := e.fit(setup); reason != "" {
 		return nil, notApplicable(reason), nil
 	}
 	return setup, engine.Outcome{}, nil
 }
 
 func (e *Engine) setup(job *engine.Job, strategy strategies.Strategy) *run.Setup {
-	scenario := job.Scenario.Scaled(e.options.TimeScale)
+	scenario := job.Scenario.Scaled(e.options.scaleOf(&job.Scenario))
 	return &run.Setup{
 		Scenario: &scenario, Strategy: strategy, Seed: job.Seed, Items: scenario.Items(),
 		// Redis counts whole milliseconds, on a clock that NTP may slew by 0.05%.
 		Drift: 2*time.Millisecond + time.Duration(scenario.TTL)/1000,
 	}
-}
-
-// unfit says why a run cannot be made on the user's servers, if it cannot.
-func (e *Engine) unfit(setup *run.Setup) string {
-	given, needed := len(e.options.URLs), setup.Scenario.LockNodes(setup.Strategy)
-	switch {
-	case given == 0 || needed == 0:
-	case given < needed:
-		return fmt.Sprintf("the strategy needs %s, and --redis gives %s", words.Count(needed, "lock node"), words.Count(given, "server"))
-	case replicaLag(setup.Scenario) != node.NoReplica:
-		return "a failover needs servers that lockbench starts: run it without --redis"
-	}
-	return ""
-}
-
-// replicaLag is the most that a failover of the scenario can lose.
-func replicaLag(scenario *workload.Scenario) time.Duration {
-	lag := node.NoReplica
-	for _, f := range scenario.Faults {
-		if f.Lag != "" {
-			lag = max(lag, f.Lag.Longest(scenario))
-		}
-	}
-	return lag
 }

@@ -46,7 +46,7 @@ func ownClient(name string, useDialer bool) strategies.Strategy {
 	return strategy
 }
 
-var registry = append(strategies.Builtin(), panicking, ownClient("by-address", false), ownClient("by-dialer", true))
+var registry = append(strategies.Builtin(), panicking, ownClient("by-address", false), ownClient("by-dialer", true), discovering, ownSQL)
 
 func TestMain(m *testing.M) {
 	live.ServeIfChild(registry)

@@ -2,81 +2,123 @@ package live
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
-	"slices"
-	"strings"
-	"time"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lockbench/lockbench/internal/run/fault"
 	"github.com/lockbench/lockbench/internal/run/live/node"
+	"github.com/lockbench/lockbench/internal/run/live/proc"
+	"github.com/lockbench/lockbench/internal/run/store"
 	"github.com/lockbench/lockbench/internal/text/words"
+	"github.com/lockbench/lockbench/strategies"
 	"github.com/lockbench/lockbench/workload"
 )
 
+// takeNodes fills r.nodes, r.deployments and r.database.
 func (r *runner) takeNodes() error {
-	r.nodes = make([]*node.Node, 1+r.setup.Scenario.LockNodes(r.setup.Strategy))
-	var group errgroup.Group
-	for id := range r.nodes {
-		group.Go(func() (err error) {
-			r.nodes[id], err = r.takeNode(workload.NodeID(id))
+	r.nodes, r.deployments = map[int]*node.Node{}, map[int]*node.Deployment{}
+	var (
+		group errgroup.Group
+		mu    sync.Mutex
+	)
+	if r.setup.IsSQL(workload.StoreNode) {
+		group.Go(r.takeDatabase)
+	}
+	for id := range 1 + r.setup.LockNodes() {
+		group.Go(func() error {
+			n, d, err := r.takeNode(workload.NodeID(id))
+			mu.Lock()
+			defer mu.Unlock()
+			if n != nil {
+				r.nodes[id] = n
+			} else if d != nil {
+				r.deployments[id] = d
+			}
 			return err
 		})
 	}
 	return group.Wait()
 }
 
-func (r *runner) takeNode(id workload.NodeID) (*node.Node, error) {
-	supply, scenario := r.engine.supply, r.setup.Scenario
-	switch given := len(r.engine.options.URLs); {
-	case given >= len(r.nodes):
-		return supply.Borrow(r.ctx, int(id)), nil
-	case given > 0:
-		// With no server to spare, the first lock node is the store too.
-		return supply.Borrow(r.ctx, max(0, int(id)-1)), nil
+// takeNode returns neither a node nor a deployment for PostgreSQL.
+func (r *runner) takeNode(id workload.NodeID) (n *node.Node, d *node.Deployment, err error) {
+	supply, topology, theirs := r.engine.supply, r.setup.TopologyAt(id), len(r.engine.options.URLs) > 0
+	switch {
+	case r.setup.IsSQL(id):
+	case theirs:
+		given := r.engine.theirs(r.setup, id)
+		if d = given.Deployment; d == nil {
+			n = given.Node(r.ctx)
+		} else if id == workload.StoreNode {
+			r.stockServer, _, err = d.Owner(r.ctx, r.setup.StockKey(""))
+		}
+	case topology.Elects():
+		d, err = supply.Deployment(r.ctx, topology, replication(r.setup))
 	case r.shares(id):
-		return r.warm.node(r.ctx, id)
+		n, err = r.warm.node(r.ctx, id)
 	case id == workload.StoreNode:
-		return supply.Node(r.ctx, node.NoReplica)
+		n, err = supply.Node(r.ctx, node.NoReplica)
+	default:
+		if n, err = supply.Node(r.ctx, replication(r.setup)); err == nil && has(r.setup.Scenario, fault.Restart) {
+			err = n.PrepareRestart(r.ctx)
+		}
 	}
-	n, err := supply.Node(r.ctx, replicaLag(scenario))
-	if err == nil && restarts(scenario) {
-		err = n.PrepareRestart(r.ctx)
-	}
-	return n, err
+	return n, d, err
 }
 
-func restarts(scenario *workload.Scenario) bool {
-	return slices.ContainsFunc(scenario.Faults, func(f workload.Fault) bool { return string(f.Do) == fault.Restart.Name })
-}
-
-// shares reports that other runs use a node of our own too. Warm runs share each node that no fault kills.
+// shares reports that other runs use a node of our own too. Warm runs share each single server that no fault kills.
 func (r *runner) shares(id workload.NodeID) bool {
-	scenario := r.setup.Scenario
 	return r.warm != nil && len(r.engine.options.URLs) == 0 &&
-		(id == workload.StoreNode || !restarts(scenario) && replicaLag(scenario) == node.NoReplica)
+		(id == workload.StoreNode || !has(r.setup.Scenario, fault.Restart) && replication(r.setup) == node.NoReplica)
 }
 
-func (r *runner) releaseNode(ctx context.Context, id workload.NodeID) error {
+// releaseNodes removes what the run has left on its nodes.
+func (r *runner) releaseNodes(ctx context.Context) (failure error) {
 	keys := node.Keys{Prefix: r.setup.Prefix}
-	if r.shares(id) {
-		return r.nodes[id].Use(func(s *node.Server) error { return s.Delete(ctx, keys) })
+	check := func(id int, err error) {
+		if err != nil {
+			failure = fmt.Errorf("cannot remove the keys %s* from %s: %w", keys.Prefix, workload.NodeID(id), err)
+		}
 	}
-	return r.nodes[id].Release(ctx, keys)
+	for id, n := range r.nodes {
+		if r.shares(workload.NodeID(id)) {
+			check(id, n.Use(func(s *node.Server) error { return s.Delete(ctx, keys) }))
+		} else {
+			check(id, n.Release(ctx, keys))
+		}
+	}
+	for id, d := range r.deployments {
+		check(id, d.Release(ctx, keys))
+	}
+	if r.database != nil {
+		if err := r.database.DropSchema(ctx, r.setup.Schema()); err != nil {
+			failure = errors.Join(failure, fmt.Errorf("cannot drop the schema %s: %w", r.setup.Schema(), err))
+		}
+	}
+	return failure
+}
+
+// use calls do on each primary that serves as a Redis node.
+func (r *runner) use(id workload.NodeID, do func(*node.Server) error) error {
+	if id == workload.StoreNode && r.stockServer != nil {
+		return do(r.stockServer)
+	} else if d := r.deployments[int(id)]; d != nil {
+		return d.Use(r.ctx, do)
+	}
+	return r.nodes[int(id)].Use(do)
 }
 
 // lacksCommands says why the servers are too old for the strategy, if they are.
 func (r *runner) lacksCommands() (reason string, err error) {
-	needs := r.setup.Strategy.NeedsOneOf
-	if len(needs) == 0 {
-		return "", nil
-	}
+	needs, last := r.setup.Strategy.NeedsOneOf, workload.NodeID(r.setup.LockNodes())
 	// A strategy with no lock node can only mean the store.
-	for _, n := range r.nodes[min(1, len(r.nodes)-1):] {
+	for id := min(1, last); id <= last && len(needs) > 0 && !r.setup.IsSQL(id); id++ {
 		var known bool
-		if err := n.Use(func(s *node.Server) (err error) { known, err = s.KnowsOneOf(r.ctx, needs); return err }); err != nil {
+		if err := r.use(id, func(s *node.Server) (err error) { known, err = s.KnowsOneOf(r.ctx, needs); return err }); err != nil {
 			return "", fmt.Errorf("cannot ask the server for %s: %w", words.List("or", needs...), err)
 		} else if !known {
 			return "the strategy needs " + words.List("or", needs...) + ", which " + r.engine.supply.Version + " lacks", nil
@@ -85,65 +127,40 @@ func (r *runner) lacksCommands() (reason string, err error) {
 	return "", nil
 }
 
-// DialStore implements director.Stage.
-func (r *runner) DialStore(ctx context.Context) (conn net.Conn, err error) {
-	err = r.nodes[workload.StoreNode].Use(func(s *node.Server) (err error) {
-		conn, err = s.DialAsHarness(ctx)
-		return err
+// Store implements director.Stage.
+func (r *runner) Store() store.Store {
+	if r.setup.Scenario.Store == strategies.Postgres {
+		return store.Postgres(r.setup, r.database.Pool)
+	}
+	return store.Redis(r.setup, func(ctx context.Context) (conn net.Conn, err error) {
+		err = r.use(workload.StoreNode, func(s *node.Server) (err error) {
+			conn, err = s.DialAsHarness(ctx)
+			return err
+		})
+		return conn, err
 	})
-	return conn, err
 }
 
-// Node implements director.Stage.
-func (r *runner) Node(id workload.NodeID) fault.Node { return nodeVictim{r, id} }
-
-type nodeVictim struct {
-	*runner
-	id workload.NodeID
-}
-
-func (v nodeVictim) Restart() {
-	if len(v.engine.options.URLs) == 0 {
-		v.nodes[v.id].Restart(v.ctx)
-	} else {
-		v.emulate(fault.Restart, "the lock's keys were deleted and its connections closed", func(s *node.Server) error {
-			return s.Delete(v.ctx, v.lockKeys())
+// watchOthers watches the deployments and the database for stalls, as watch does the other nodes.
+func (r *runner) watchOthers() {
+	watch := func(what string, ping func() error) {
+		for r.sleep(r.pulse()) {
+			start := proc.Now()
+			err := ping()
+			took := proc.Now() - start
+			r.turnAfter(r.keepUp, func() {
+				if r.stall = max(r.stall, took); err != nil {
+					r.abort("%s failed: %v", what, err)
+				}
+			})
+		}
+	}
+	for id, d := range r.deployments {
+		r.tasks.Go(func() {
+			watch("a Redis server of "+workload.NodeID(id).String(), func() error { return d.Ping(r.ctx, r.engine.prefix+"ping") })
 		})
 	}
-	v.director.Link.Disconnect(v.id)
-}
-
-func (v nodeVictim) Failover(lag time.Duration) {
-	v.nodes[v.id].Failover(v.ctx, lag)
-	v.director.Link.Disconnect(v.id)
-}
-
-func (v nodeVictim) JumpClock(by time.Duration) {
-	v.emulate(fault.ClockJump, "the TTLs of the lock's keys were shortened", func(s *node.Server) error { return s.Age(v.ctx, v.lockKeys(), by) })
-}
-
-func (v nodeVictim) Evict(match func(key string) bool) (found bool) {
-	keys := v.lockKeys()
-	keys.Only = func(key string) bool {
-		found = found || match(key)
-		return match(key)
-	}
-	v.emulate(fault.Evict, "the lock's key was deleted", func(s *node.Server) error { return s.Delete(v.ctx, keys) })
-	return found
-}
-
-// lockKeys selects the run's keys but for the stock, since the node may be the store as well.
-func (r *runner) lockKeys() node.Keys {
-	return node.Keys{
-		Prefix: r.setup.Prefix,
-		Only:   func(key string) bool { return !strings.Contains(key, r.setup.StockKey("")) },
-	}
-}
-
-// emulate brings about what a fault would, where the fault itself cannot be made.
-func (v nodeVictim) emulate(kind *fault.Kind, how string, change func(*node.Server) error) {
-	v.note(kind.Name + " was emulated: " + how)
-	if err := v.nodes[v.id].Use(change); err != nil {
-		v.abort("cannot emulate %s on %s: %v", kind.Name, v.id, err)
+	if r.database != nil {
+		r.tasks.Go(func() { watch("PostgreSQL", func() error { return r.database.Ping(r.ctx) }) })
 	}
 }

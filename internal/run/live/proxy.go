@@ -14,29 +14,53 @@ import (
 	"github.com/lockbench/lockbench/internal/run/live/proc"
 	"github.com/lockbench/lockbench/internal/run/live/queue"
 	"github.com/lockbench/lockbench/internal/run/wire"
+	"github.com/lockbench/lockbench/internal/run/wire/announce"
 	"github.com/lockbench/lockbench/workload"
 )
 
-// listen starts a loopback listener that leads from one process to one node through
-// the link, and returns its address. It does not log in to the node: its clients do.
-func (r *runner) listen(server *wire.Server, id workload.NodeID) (string, error) {
+// target is a server of a node. addr is the address that it announces, or "" for
+// whichever server now stands behind a node of one address.
+type target struct {
+	node workload.NodeID
+	addr string
+}
+
+// entrance returns a loopback address that leads from the seat to a target through the
+// link. It does not log in to the node: its clients do. It is called in a turn.
+func (s *seat) entrance(to target) (string, error) {
+	if addr, known := s.entrances[to]; known {
+		return addr, nil
+	}
 	listener, err := node.Listen()
 	if err != nil {
 		return "", err
 	}
+	r := s.runner
 	context.AfterFunc(r.sockets, func() { _ = listener.Close() })
 	r.tasks.Go(func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			r.tasks.Go(func() { r.relay(client, server, id) })
+			r.tasks.Go(func() { r.relay(client, s, to) })
 		}
 	})
-	return listener.Addr().String(), nil
+	s.entrances[to] = listener.Addr().String()
+	return s.entrances[to], nil
+}
+
+func (r *runner) dial(to target) (net.Conn, error) {
+	if d := r.deployments[int(to.node)]; d != nil {
+		return d.Dial(r.sockets, to.addr)
+	} else if n := r.nodes[int(to.node)]; n != nil {
+		return n.Dial(r.sockets)
+	}
+	return r.database.Dial(r.sockets)
 }
 
 // socketPair is a client's connection together with its connection to the node. It
 // is the wire.Transport of the two. The run's turns guard its fields.
 type socketPair struct {
 	runner           *runner
+	from             *seat
+	to               target
 	link             *wire.Conn
 	toNode, toClient *queue.Queue[[]byte]
 
@@ -52,14 +76,14 @@ type socketPair struct {
 // maxValue is a little over Redis's own limit on a string.
 const maxValue = 513 << 20
 
-func (r *runner) relay(client net.Conn, server *wire.Server, id workload.NodeID) {
-	upstream, err := r.nodes[id].Dial(r.sockets)
+func (r *runner) relay(client net.Conn, from *seat, to target) {
+	upstream, err := r.dial(to)
 	if err != nil {
 		_ = client.Close()
 		return
 	}
 	r.engine.relays.Add(1)
-	s := &socketPair{runner: r, toNode: queue.New[[]byte](), toClient: queue.New[[]byte]()}
+	s := &socketPair{runner: r, from: from, to: to, toNode: queue.New[[]byte](), toClient: queue.New[[]byte]()}
 	context.AfterFunc(r.sockets, func() {
 		hangUp(client)
 		hangUp(upstream)
@@ -67,8 +91,22 @@ func (r *runner) relay(client net.Conn, server *wire.Server, id workload.NodeID)
 		s.CloseClient()
 		r.engine.relays.Add(-1)
 	})
-	if r.turn(func() { s.link = server.Open(id, s) }); s.link == nil {
+	down := false
+	r.turn(func() {
+		if down = r.down[to]; !down {
+			s.link = from.link.Open(to.node, s)
+		}
+	})
+	if down {
+		hangUp(client)
+		hangUp(upstream)
+	}
+	if s.link == nil {
 		return
+	}
+	split := wire.SplitValues
+	if r.setup.IsSQL(to.node) {
+		split = wire.SplitSQL
 	}
 	r.tasks.Go(func() {
 		forward(s.toNode, upstream)
@@ -83,7 +121,7 @@ func (r *runner) relay(client net.Conn, server *wire.Server, id workload.NodeID)
 		defer upstream.Close()
 		values := bufio.NewScanner(upstream)
 		values.Buffer(nil, maxValue)
-		for values.Split(wire.SplitValues); values.Scan(); {
+		for values.Split(split); values.Scan(); {
 			r.turn(func() { s.receive(slices.Clone(values.Bytes())) })
 		}
 		r.turn(s.link.NodeClosed)
@@ -146,9 +184,9 @@ func (s *socketPair) At(_ wire.Direction, t time.Duration, do func()) {
 // counts the command's keys before and after. Redis runs all that it gets in one read
 // before it turns to another client.
 func (s *socketPair) ToNode(command *wire.Command) {
-	data, keys := wire.AppendCommand(nil, command.Args...), command.Keys()
-	// CLIENT CACHING applies to the very next command.
-	canCount := !s.inMulti && !s.subscribed && s.previous != "client" && len(keys) > 0
+	data, keys := command.Bytes(), command.Keys()
+	// CLIENT CACHING and ASKING apply to the very next command.
+	canCount := !s.inMulti && !s.subscribed && s.previous != "client" && s.previous != "asking" && len(keys) > 0
 	if canCount && command.Step() == workload.Acquire && s.runner.faulty {
 		count := wire.AppendCommand(nil, append([]string{"exists"}, keys...)...)
 		data, s.watched = slices.Concat(count, data, count), append(s.watched, command)
@@ -161,7 +199,11 @@ func (s *socketPair) ToNode(command *wire.Command) {
 
 // receive passes a value from the node to the link, but for the counts that ToNode asked for.
 func (s *socketPair) receive(value []byte) {
-	switch command := s.link.Answers(value); {
+	command := s.link.Answers(value)
+	if s.to.addr != "" {
+		value = s.reroute(command, value)
+	}
+	switch {
 	case command == nil && len(s.replies) == 2:
 		s.pushes = append(s.pushes, value)
 	case command == nil || len(s.watched) == 0 || command != s.watched[0]:
@@ -179,6 +221,22 @@ func (s *socketPair) receive(value []byte) {
 			s.link.Receive(value)
 		}
 	}
+}
+
+// reroute replaces each address that a value announces with one that leads there through the link.
+func (s *socketPair) reroute(command *wire.Command, value []byte) []byte {
+	route := announce.Route(func(host, port string) (newHost, newPort string) {
+		addr, err := s.from.entrance(target{s.to.node, node.OrHostOf(s.to.addr, net.JoinHostPort(host, port))})
+		if err != nil {
+			s.runner.abort("%v", err)
+		}
+		newHost, newPort, _ = net.SplitHostPort(addr)
+		return newHost, newPort
+	})
+	if command == nil {
+		return route.Event(value)
+	}
+	return route.Reply(command.Args, value)
 }
 
 // ToClient implements wire.Transport.

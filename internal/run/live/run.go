@@ -18,6 +18,7 @@ import (
 	"github.com/lockbench/lockbench/internal/run/fault"
 	"github.com/lockbench/lockbench/internal/run/live/execlock"
 	"github.com/lockbench/lockbench/internal/run/live/node"
+	"github.com/lockbench/lockbench/internal/run/live/postgres"
 	"github.com/lockbench/lockbench/internal/run/live/proc"
 	"github.com/lockbench/lockbench/workload"
 )
@@ -44,9 +45,13 @@ type runner struct {
 	closeSockets context.CancelFunc
 	// begun is closed when the clock starts.
 	begun chan struct{}
-	// nodes is indexed by workload.NodeID.
-	nodes []*node.Node
-	tasks sync.WaitGroup
+	// Each workload.NodeID is in nodes or in deployments, or else it is the database.
+	nodes       map[int]*node.Node
+	deployments map[int]*node.Deployment
+	database    *postgres.Server
+	// stockServer is the primary that serves as the store, if that is a deployment of the user's.
+	stockServer *node.Server
+	tasks       sync.WaitGroup
 
 	// mu is held for each turn, and guards the rest.
 	mu       sync.Mutex
@@ -56,11 +61,15 @@ type runner struct {
 	// servers holds the latest seat of each server, and seats all of them.
 	servers map[workload.ServerID]*seat
 	seats   []*seat
+	// down holds the servers that a failover keeps from their clients.
+	down    map[target]bool
 	batch   history.History
 	notes   []string
 	probing bool
 	// stall is the longest that the machine held up a part of the run.
 	stall time.Duration
+	// slowElection is the length of an election that outlasted the slow work which it was to strike.
+	slowElection time.Duration
 }
 
 // newRunner gives the attempt keys of its own.
@@ -72,7 +81,7 @@ func newRunner(e *Engine, job *engine.Job, setup *run.Setup) *runner {
 	})
 	r := &runner{
 		engine: e, job: job, setup: setup, adapter: e.adapters[job.Strategy].command(), faulty: faulty,
-		begun: make(chan struct{}), servers: map[workload.ServerID]*seat{},
+		begun: make(chan struct{}), servers: map[workload.ServerID]*seat{}, down: map[target]bool{},
 	}
 	r.director = director.New(setup, r)
 	r.director.MaxEvents = min(r.director.MaxEvents, maxEvents)
@@ -182,6 +191,7 @@ func (r *runner) play() {
 		<-r.ctx.Done()
 		r.stall = r.warm.worstLag(r.origin)
 	} else {
+		r.watchOthers()
 		r.watch()
 	}
 	r.stopServers()
@@ -228,14 +238,5 @@ func (r *runner) release(ctx context.Context) error {
 	if r.host != nil {
 		r.warm.leave(r.host)
 	}
-	var failure error
-	for id, n := range r.nodes {
-		if n == nil {
-			continue
-		}
-		if err := r.releaseNode(ctx, workload.NodeID(id)); err != nil {
-			failure = fmt.Errorf("cannot remove the keys %s* from %s: %w", r.setup.Prefix, workload.NodeID(id), err)
-		}
-	}
-	return failure
+	return r.releaseNodes(ctx)
 }

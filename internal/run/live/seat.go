@@ -34,7 +34,9 @@ type seat struct {
 	closed chan struct{}
 
 	// The rest is guarded by the run's turns.
-	entries                   journal.Entries
+	entries journal.Entries
+	// entrances holds the address in the link for each server that this one has been told of.
+	entrances                 map[target]string
 	begun, paused, wantsClose bool
 	// withheld holds the answers that wait for a pause to end.
 	withheld []child.Order
@@ -43,6 +45,7 @@ type seat struct {
 // spawn is called in a turn.
 func (r *runner) spawn(id workload.ServerID) (*seat, error) {
 	s := &seat{runner: r, id: id, link: r.director.Link.Join(id), ready: make(chan error, 1), closed: make(chan struct{})}
+	s.entrances = map[target]string{}
 	job, err := s.job()
 	if r.warm != nil {
 		s.process = r.host.process
@@ -67,21 +70,44 @@ func (s *seat) job() (*child.Job, error) {
 		Server: s.id, Strategy: r.job.Strategy, Adapter: r.adapter, OnlyHello: r.onlyHello, Scenario: *r.setup.Scenario, Seed: r.setup.Seed,
 		Prefix: r.setup.Prefix, Drift: r.setup.Drift, Direct: r.direct(), Trace: r.job.Trace, Pulse: r.pulse(), Grace: r.tolerance(),
 	}
-	for id, n := range r.nodes {
-		addr, err := r.listen(s.link, workload.NodeID(id))
-		if err != nil {
-			return nil, err
+	for id := range workload.NodeID(1 + r.setup.LockNodes()) {
+		n := r.describe(id)
+		for _, seed := range n.Seeds {
+			to := target{node: id}
+			if r.deployments[int(id)] != nil {
+				to.addr = node.AddrOf(seed)
+			}
+			addr, err := s.entrance(to)
+			if err != nil {
+				return nil, err
+			}
+			n.Addrs = append(n.Addrs, addr)
+			if id == workload.StoreNode || r.adapter == "" {
+				continue
+			}
+			url := node.Through(n.URL, addr)
+			if r.adapterIsDirect() && to.addr != "" {
+				url = node.WithAddr(n.URL, to.addr)
+			} else if r.adapterIsDirect() {
+				url = n.URL
+			}
+			job.Target = execlock.Target{URLs: append(job.Target.URLs, url), Topology: string(r.setup.Topology()), Master: n.Master}
 		}
-		job.URLs, job.Addrs = append(job.URLs, n.URL), append(job.Addrs, addr)
-		if workload.NodeID(id) == workload.StoreNode {
-			continue
-		} else if r.adapterIsDirect() {
-			job.Target.URLs = append(job.Target.URLs, n.URL)
-		} else {
-			job.Target.URLs = append(job.Target.URLs, node.Through(n.URL, addr))
-		}
+		job.Nodes = append(job.Nodes, n)
 	}
 	return job, nil
+}
+
+// describe returns a node as a server is to know it, but for its addresses in the link.
+func (r *runner) describe(id workload.NodeID) child.Node {
+	if id == workload.StoreNode && r.stockServer != nil {
+		return child.Node{URL: r.stockServer.URL, Seeds: []string{r.stockServer.URL}}
+	} else if d := r.deployments[int(id)]; d != nil {
+		return child.Node{URL: d.URL, Seeds: d.Seeds, Master: d.Master}
+	} else if n := r.nodes[int(id)]; n != nil {
+		return child.Node{URL: n.URL, Seeds: []string{n.URL}}
+	}
+	return child.Node{URL: r.database.URL, Seeds: []string{r.database.URL}}
 }
 
 func (s *seat) order(o child.Order) {

@@ -19,14 +19,14 @@ import (
 type cell struct{ strategy, scenario, want string }
 
 // agree holds both engines to the verdicts that theory gives.
-func agree(t *testing.T, cells []cell) {
+func agree(t *testing.T, cells []cell, more ...string) {
 	tests, simulator := newSleepers(t), sim.NewPool(sim.Program{})
 	defer simulator.Close()
 	defer tests.all.Wait()
 	for _, c := range cells {
 		tests.run(c.strategy+"/"+c.scenario, func(t *testing.T) {
 			// Long work keeps rivals overlapping even where processes start far apart.
-			settings := []string{"stock=12", "work=100ms"}
+			settings := append([]string{"stock=12", "work=100ms"}, more...)
 			if c.scenario == "failover" {
 				// The key must still be on its way to the replica, by a margin that no tolerated stalls use up.
 				settings = append(settings, "ttl=30s", "timeout=1500ms")

@@ -37,6 +37,8 @@ func (p *Plan) explainMiss(r *rule) history.Detail {
 	name, step := string(r.Do), string(r.step)
 	miss := history.Detail{Name: name, Step: step}
 	switch {
+	case p.setup.Strategy.LocksInDB && r.kind.Strike.Victim() == fault.ANode:
+		miss.Absent, miss.Note = true, "the strategy has no Redis node for "+name+" to strike"
 	case p.lacksNodes(r):
 		miss.Absent, miss.Note = true, "the strategy has too few lock nodes for "+name+" to strike"
 	case r.triggered > 0 && r.attempts == 0:

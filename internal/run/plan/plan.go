@@ -30,12 +30,19 @@ type World interface {
 	Alive(server workload.ServerID) bool
 	// Running returns the number of the request that a worker is making, or zero.
 	Running(worker workload.WorkerID) int
-	// ItemOf returns the item whose lock a Redis key belongs to, or "".
-	ItemOf(key string) string
 
 	Cancel(worker workload.WorkerID, request int)
 	Server(id workload.ServerID) fault.Server
-	Node(id workload.NodeID) fault.Node
+	Node(aim Aim) fault.Node
+}
+
+// Aim is where a fault on a lock node strikes.
+type Aim struct {
+	Node workload.NodeID
+	// Item is the item whose lock it aims at.
+	Item string
+	// Server is the one that the fault names, or else the one that set it off, or else the first.
+	Server workload.ServerID
 }
 
 // Point is a worker at a step, or one of its commands at a phase.

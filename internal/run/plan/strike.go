@@ -38,7 +38,9 @@ func (p *Plan) strike(r *rule, pt *Point) (fate fault.Fate) {
 			p.strikeLink(r, pt, server, strike)
 		}
 	case fault.OnNode:
-		p.strikeNodes(r, pt, strike)
+		if !p.setup.Strategy.LocksInDB {
+			p.strikeNodes(r, pt, strike)
+		}
 	}
 	return fate
 }
@@ -197,19 +199,18 @@ func (p *Plan) strikeLink(r *rule, pt *Point, server workload.ServerID, strike f
 
 func (p *Plan) strikeNodes(r *rule, pt *Point, strike fault.OnNode) {
 	nodes := cmp.Or(r.Nodes, workload.AnyNode).Pick(p.lockNodes, p.random)
-	item := cmp.Or(r.Key, p.setup.Items[0])
+	aim := Aim{Item: cmp.Or(r.Key, p.setup.Items[0]), Server: cmp.Or(r.Server, r.Worker.Server, 1)}
 	if pt != nil {
-		item = cmp.Or(pt.Item, item)
+		aim.Item, aim.Server = cmp.Or(pt.Item, aim.Item), pt.Worker.Server
 		if r.Nodes == "" && pt.Node != workload.StoreNode {
 			nodes = []workload.NodeID{pt.Node}
 		}
 	}
 	args := p.args(r)
-	args.IsLockKey = func(key string) bool { return p.world.ItemOf(key) == item }
-	for _, node := range nodes {
+	for _, aim.Node = range nodes {
 		p.fire(r, pt, func(e *history.Event) fault.Hit {
-			e.Detail.Node = node.String()
-			return strike(p.world.Node(node), args)
+			e.Detail.Node = aim.Node.String()
+			return strike(p.world.Node(aim), args)
 		})
 	}
 }

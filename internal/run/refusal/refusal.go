@@ -32,8 +32,11 @@ var texts = map[Code]string{
 	NoScript: "No matching script. Please use EVAL.",
 }
 
+// Text returns the error in full.
+func (c Code) Text() string { return string(c) + " " + texts[c] }
+
 // Reply returns the error as a line of RESP.
-func (c Code) Reply() []byte { return []byte("-" + string(c) + " " + texts[c] + "\r\n") }
+func (c Code) Reply() []byte { return []byte("-" + c.Text() + "\r\n") }
 
 // Refuses reports whether a server in this state answers a command with the error.
 //

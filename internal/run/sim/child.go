@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/judge"
 	"github.com/lockbench/lockbench/internal/run"
@@ -93,6 +94,11 @@ func (s *Simulator) answer(job *engine.Job, registry strategies.Registry) (outco
 		return outcome, false, fmt.Errorf("the simulator's process lacks the strategy: %w", err)
 	}
 	setup := &run.Setup{Scenario: &job.Scenario, Strategy: strategy, Seed: job.Seed, Items: job.Scenario.Items()}
+	if field := job.Scenario.NeedsLive(); field != "" {
+		return outcome, false, &UnfitError{Reason: "the simulator lacks " + field}
+	} else if reason := setup.Mismatch(); reason != "" {
+		return engine.Outcome{Report: checker.Uniform(checker.NotApplicable, reason)}, false, nil
+	}
 	recording, err := s.Run(setup, job.Trace)
 	if err != nil {
 		return outcome, false, err

@@ -11,7 +11,9 @@ import (
 
 	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/run/fault"
+	"github.com/lockbench/lockbench/internal/run/plan"
 	"github.com/lockbench/lockbench/internal/run/sim/simredis"
+	"github.com/lockbench/lockbench/internal/run/store"
 	"github.com/lockbench/lockbench/internal/run/wire"
 	"github.com/lockbench/lockbench/workload"
 )
@@ -37,12 +39,12 @@ func (w *world) collect(id workload.NodeID, cause *wire.Command) {
 }
 
 // Node implements director.Stage.
-func (w *world) Node(id workload.NodeID) fault.Node { return nodeVictim{w, id, w.nodes[id]} }
+func (w *world) Node(aim plan.Aim) fault.Node { return nodeVictim{w, aim, w.nodes[aim.Node]} }
 
 type nodeVictim struct {
 	world *world
-	id    workload.NodeID
-	node  *simredis.Node
+	plan.Aim
+	node *simredis.Node
 }
 
 func (v nodeVictim) Restart() {
@@ -50,29 +52,32 @@ func (v nodeVictim) Restart() {
 	v.disconnect()
 }
 
-func (v nodeVictim) Failover(lag time.Duration) {
+func (v nodeVictim) Failover(lag time.Duration) bool {
 	v.node.Failover(lag)
 	v.disconnect()
+	return true
 }
 
 func (v nodeVictim) disconnect() {
-	v.world.collect(v.id, nil)
-	v.world.director.Link.Disconnect(v.id)
+	v.world.collect(v.Node, nil)
+	v.world.director.Link.Disconnect(v.Node, func(t wire.Transport) bool { return t.(*conn).session.Ended() })
 }
 
 func (v nodeVictim) JumpClock(by time.Duration) {
 	v.node.JumpClock(by)
-	v.world.collect(v.id, nil)
+	v.world.collect(v.Node, nil)
 }
 
-func (v nodeVictim) Evict(match func(key string) bool) bool {
-	defer v.world.collect(v.id, nil)
-	return v.node.EvictWhere(match)
+func (v nodeVictim) Evict() bool {
+	defer v.world.collect(v.Node, nil)
+	return v.node.EvictWhere(func(key string) bool { return v.world.director.Link.ItemOf(key) == v.Item })
 }
 
-// DialStore implements director.Stage.
-func (w *world) DialStore(context.Context) (net.Conn, error) {
-	return &directConn{session: w.nodes[workload.StoreNode].Open(func([]byte) {})}, nil
+// Store implements director.Stage.
+func (w *world) Store() store.Store {
+	return store.Redis(w.setup, func(context.Context) (net.Conn, error) {
+		return &directConn{session: w.nodes[workload.StoreNode].Open(func([]byte) {})}, nil
+	})
 }
 
 // directConn is the harness's own connection to a node. It takes whole commands,

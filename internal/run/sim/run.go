@@ -22,6 +22,7 @@ import (
 	"github.com/lockbench/lockbench/internal/run/director"
 	"github.com/lockbench/lockbench/internal/run/plan"
 	"github.com/lockbench/lockbench/internal/run/sim/simredis"
+	"github.com/lockbench/lockbench/strategies"
 	"github.com/lockbench/lockbench/workload"
 )
 
@@ -132,6 +133,9 @@ func (s *Simulator) prepareNodes(w *world) {
 	for id, node := range w.nodes {
 		node.Reset(w)
 		node.Replicate = replicate && workload.NodeID(id) != workload.StoreNode
+		if scenario := w.setup.Scenario; w.setup.TopologyAt(workload.NodeID(id)) == strategies.Replica {
+			node.Replica = &simredis.Replica{Answers: time.Duration(scenario.Lag + scenario.Latency)}
+		}
 	}
 }
 

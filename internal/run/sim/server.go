@@ -35,8 +35,8 @@ type server struct {
 func (s *server) boot(done []int) {
 	w := s.world
 	endpoints := make([]wire.Endpoint, len(w.nodes))
-	for node, addr := range w.addrs {
-		endpoints[node] = wire.Endpoint{Node: workload.NodeID(node), Addr: addr, Dial: s.dial, Hint: s.hint}
+	for node := range endpoints {
+		endpoints[node] = wire.Endpoint{Node: workload.NodeID(node), Addrs: w.addrs[node : node+1], Dial: s.dial, Hint: s.hint}
 	}
 	server := app.NewServer(w.setup, s.link.ID, s, endpoints)
 	s.OnClose(server.Close)

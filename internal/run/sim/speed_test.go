@@ -158,7 +158,7 @@ func runOnMiniredis(setup *run.Setup) (commands int) {
 		endpoints := make([]wire.Endpoint, len(nodes))
 		for i, node := range nodes {
 			endpoints[i] = wire.Endpoint{
-				Addr: address(workload.NodeID(i)).String(), Hint: func(*wire.Hint) { counter.Add(1) },
+				Addrs: []string{address(workload.NodeID(i)).String()}, Hint: func(*wire.Hint) { counter.Add(1) },
 				Dial: func(context.Context, string, string) (net.Conn, error) { return node.Dial() },
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"strconv"
 
 	"github.com/redis/go-redis/v9"
@@ -17,15 +18,22 @@ import (
 	"github.com/lockbench/lockbench/strategies"
 )
 
-// redisStore keeps each item's stock in a key, as a decimal number.
-type redisStore struct{ *run.Setup }
-
-func (s redisStore) Seed(ctx context.Context, dial Dial) error {
-	return s.forEachItem(ctx, dial, "SET", []string{strconv.Itoa(int(s.Scenario.Stock))}, func(string) error { return nil })
+// Redis keeps each item's stock in a key, as a decimal number. dial opens a connection that is logged in.
+func Redis(setup *run.Setup, dial func(context.Context) (net.Conn, error)) Store {
+	return redisStore{setup, dial}
 }
 
-func (s redisStore) Audit(ctx context.Context, dial Dial) (stock []int64, err error) {
-	err = s.forEachItem(ctx, dial, "GET", nil, func(reply string) error {
+type redisStore struct {
+	*run.Setup
+	dial func(context.Context) (net.Conn, error)
+}
+
+func (s redisStore) Seed(ctx context.Context) error {
+	return s.forEachItem(ctx, "SET", []string{strconv.Itoa(int(s.Scenario.Stock))}, func(string) error { return nil })
+}
+
+func (s redisStore) Audit(ctx context.Context) (stock []int64, err error) {
+	err = s.forEachItem(ctx, "GET", nil, func(reply string) error {
 		left, err := strconv.ParseInt(reply, 10, 64)
 		if stock = append(stock, left); err != nil {
 			return errors.New("it does not hold a whole number")
@@ -36,8 +44,8 @@ func (s redisStore) Audit(ctx context.Context, dial Dial) (stock []int64, err er
 }
 
 // forEachItem sends a command for each item's key, in one pipeline, and visits the replies.
-func (s redisStore) forEachItem(ctx context.Context, dial Dial, command string, args []string, visit func(reply string) error) error {
-	conn, err := dial(ctx)
+func (s redisStore) forEachItem(ctx context.Context, command string, args []string, visit func(reply string) error) error {
+	conn, err := s.dial(ctx)
 	if err != nil {
 		return err
 	}
@@ -66,10 +74,6 @@ func (s redisStore) forEachItem(ctx context.Context, dial Dial, command string, 
 		}
 	}
 	return nil
-}
-
-func (s redisStore) Connect(to wire.Endpoint) Client {
-	return redisClient{s.Setup, wire.NewClient(to, s.Scenario)}
 }
 
 type redisClient struct {

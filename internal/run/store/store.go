@@ -4,25 +4,18 @@ package store
 
 import (
 	"context"
-	"net"
 
 	"github.com/lockbench/lockbench/internal/run"
 	"github.com/lockbench/lockbench/internal/run/wire"
 	"github.com/lockbench/lockbench/strategies"
 )
 
-// Store is one kind of database.
+// Store is the harness's own way to the stock, which no fault strikes.
 type Store interface {
-	// Seed gives every item its initial stock, and Audit reads the stock of every
-	// item. Their connections are the harness's own, which no fault strikes.
-	Seed(ctx context.Context, dial Dial) error
-	Audit(ctx context.Context, dial Dial) ([]int64, error)
-	// Connect returns the client that an application server's deductions share.
-	Connect(to wire.Endpoint) Client
+	// Seed gives every item its initial stock, and Audit reads the stock of every item.
+	Seed(ctx context.Context) error
+	Audit(ctx context.Context) ([]int64, error)
 }
-
-// Dial opens a connection to the store, logged in.
-type Dial func(ctx context.Context) (net.Conn, error)
 
 // Client is an application server's way to the store.
 type Client interface {
@@ -31,5 +24,10 @@ type Client interface {
 	Close()
 }
 
-// For returns the store of a run.
-func For(setup *run.Setup) Store { return redisStore{setup} }
+// Connect returns the client that an application server's deductions share.
+func Connect(setup *run.Setup, to wire.Endpoint) Client {
+	if setup.IsSQL(to.Node) {
+		return postgresStore{setup, to.Pool}
+	}
+	return redisClient{setup, wire.NewClient(to, setup.Scenario)}
+}

@@ -72,6 +72,9 @@ func (h *Hint) fits(args []string) bool {
 func (s *Server) attribute(c *Command) {
 	node := c.conn.node
 	c.point = plan.Point{Worker: workload.WorkerID{Server: s.ID}, Node: node, Traffic: c}
+	if c.discovers() {
+		return
+	}
 	if c.hint != nil {
 		// The newcomer has only the last worker.
 		c.caller, c.sure = s.callers[min(c.hint.Worker, len(s.callers))-1], true

@@ -5,6 +5,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
 
@@ -17,21 +18,30 @@ type Dialer = func(ctx context.Context, network, addr string) (net.Conn, error)
 // Endpoint is how an application server reaches one node.
 type Endpoint struct {
 	Node workload.NodeID
-	Addr string
+	// Addrs holds the address of the node's server, or those of its sentinels or its cluster's seeds.
+	Addrs []string
+	// Master is the name by which sentinels know the primary.
+	Master string
+	// Pool stands in for all the rest if the node is PostgreSQL.
+	Pool *pgxpool.Pool
 	// Dial gives a connection that is logged in and has its database selected.
 	Dial Dialer
 	// Username, Password and DB are for a client that is made from another's options.
 	Username, Password string
 	DB                 int
-	// Hint, if set, is told of each command that a client of NewClient is about to send.
+	// Hint, if set, is told of each command that a client made for the endpoint is about to send.
 	Hint func(*Hint)
 }
 
-// NewClient returns the go-redis client that lockbench gives to strategies. Resends
-// and their back-off keep go-redis's defaults, scaled like the scenario.
+// NewClient returns the go-redis client that lockbench gives to strategies for a single server.
 func NewClient(to Endpoint, scenario *workload.Scenario) *redis.Client {
+	return to.hinting(redis.NewClient(to.options(scenario)))
+}
+
+// options keeps go-redis's defaults for resends and their back-off, scaled like the scenario.
+func (to Endpoint) options(scenario *workload.Scenario) *redis.Options {
 	options := &redis.Options{
-		Addr: to.Addr, Dialer: to.Dial, Username: to.Username, Password: to.Password, DB: to.DB, AuthEmptyPassword: true,
+		Addr: to.Addrs[0], Dialer: to.Dial, Username: to.Username, Password: to.Password, DB: to.DB, AuthEmptyPassword: true,
 		Protocol: 2, DisableIdentity: true, ReadTimeout: time.Duration(scenario.Timeout),
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
 		// The default size depends on the machine. This one is never contended, even
@@ -43,7 +53,10 @@ func NewClient(to Endpoint, scenario *workload.Scenario) *redis.Client {
 		options.MinRetryBackoff = time.Duration(scale * float64(10*time.Millisecond))
 		options.MaxRetryBackoff = time.Duration(scale * float64(time.Second))
 	}
-	client := redis.NewClient(options)
+	return options
+}
+
+func (to Endpoint) hinting(client *redis.Client) *redis.Client {
 	if to.Hint != nil {
 		client.AddHook(hintHook(to))
 	}
@@ -57,6 +70,14 @@ type callerID struct{ worker, request int }
 // WithCaller marks a context as that of a worker's request, for the hints.
 func WithCaller(ctx context.Context, worker, request int) context.Context {
 	return context.WithValue(ctx, callerKey{}, callerID{worker, request})
+}
+
+// newHint returns nil if a context is not that of a request.
+func newHint(ctx context.Context, node workload.NodeID) *Hint {
+	if id, known := ctx.Value(callerKey{}).(callerID); known {
+		return &Hint{Worker: id.worker, Request: id.request, Node: node}
+	}
+	return nil
 }
 
 // hintHook is a go-redis hook that makes the link's attribution exact.
@@ -82,11 +103,10 @@ func (h hintHook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Proc
 
 func (h hintHook) announce(ctx context.Context, cmd redis.Cmder) {
 	const longestArg = 100
-	id, known := ctx.Value(callerKey{}).(callerID)
-	if !known || IsHandshake(cmd.Name()) {
+	hint, args := newHint(ctx, h.Node), cmd.Args()
+	if hint == nil || IsHandshake(cmd.Name()) {
 		return
 	}
-	hint, args := &Hint{Worker: id.worker, Request: id.request, Node: h.Node}, cmd.Args()
 	for i, arg := range args[:min(len(args), len(hint.Args))] {
 		text, _ := arg.(string)
 		hint.Args[i] = text[:min(len(text), longestArg)]

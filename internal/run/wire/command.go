@@ -21,6 +21,8 @@ type Command struct {
 	WroteNothing bool
 
 	conn *Conn
+	// raw holds the messages of a command to PostgreSQL.
+	raw []byte
 	// point has no step if the command belongs to no call, as a keep-alive does.
 	point plan.Point
 	// caller is the worker that sent it, or nil. Unless sure is set, it is the
@@ -46,6 +48,14 @@ func IsHandshake(name string) bool {
 	return name == "hello" || name == "auth" || name == "select" || name == "client"
 }
 
+// Bytes is the command as the node is to get it.
+func (c *Command) Bytes() []byte {
+	if c.raw != nil {
+		return c.raw
+	}
+	return AppendCommand(nil, c.Args...)
+}
+
 // Step is the step of a request that the command belongs to, or "".
 func (c *Command) Step() workload.Step { return c.point.Step }
 
@@ -62,7 +72,7 @@ func (c *Command) Sender() string {
 
 // RefusedBy implements plan.Traffic.
 func (c *Command) RefusedBy(code workload.ErrorCode) bool {
-	return refusal.Code(code).Refuses(c.Args, c.conn.server.link.scripts.sourceOf(c))
+	return c.raw == nil && refusal.Code(code).Refuses(c.Args, c.conn.server.link.scripts.sourceOf(c))
 }
 
 // Idle implements plan.Traffic.
@@ -93,6 +103,14 @@ func (c *Command) listens() bool {
 
 var blockingCommands = []string{"blpop", "brpop", "blmove", "brpoplpush", "bzpopmin", "bzpopmax"}
 
+// discovers reports whether the command only finds out where the node's servers are. That
+// is no step of a worker. The names of a sentinel's channels start with a sign.
+func (c *Command) discovers() bool {
+	return c.conn.deployed && (slices.Contains(discovering, c.Name) || c.subscribes() && len(c.Args) > 1 && strings.IndexAny(c.Args[1], "+-") == 0)
+}
+
+var discovering = []string{"sentinel", "cluster", "command", "asking", "readonly", "info", "role"}
+
 // keyless lists the commands with arguments that a lock may send and that name no key.
 var keyless = []string{"wait", "waitaof", "script", "function", "info", "ping", "echo", "publish", "client", "config", "select"}
 
@@ -101,7 +119,7 @@ func (c *Command) Keys() []string {
 	if c.runsScript() && len(c.Args) > 2 {
 		count, _ := strconv.Atoi(c.Args[2])
 		return c.Args[3 : 3+min(max(count, 0), len(c.Args)-3)]
-	} else if len(c.Args) < 2 || slices.Contains(keyless, c.Name) || strings.HasSuffix(c.Name, "subscribe") {
+	} else if c.raw != nil || len(c.Args) < 2 || slices.Contains(keyless, c.Name) || strings.HasSuffix(c.Name, "subscribe") {
 		return nil
 	}
 	return c.Args[1:2]

@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/run"
 	"github.com/lockbench/lockbench/internal/run/fault"
 	"github.com/lockbench/lockbench/internal/run/refusal"
 	"github.com/lockbench/lockbench/internal/text/words"
+	"github.com/lockbench/lockbench/strategies"
 	"github.com/lockbench/lockbench/workload"
 )
 
@@ -44,6 +46,9 @@ type Conn struct {
 	server    *Server
 	node      workload.NodeID
 	transport Transport
+	// deployed says that the node has more servers than one. sql is set if it is PostgreSQL.
+	deployed bool
+	sql      *sqlSession
 
 	// partial is the start of a command that the client has not finished writing.
 	partial []byte
@@ -70,6 +75,9 @@ type Conn struct {
 func (s *Server) Open(node workload.NodeID, transport Transport) *Conn {
 	c := &Conn{server: s, node: node, transport: transport, broken: s.Dead, ended: s.Dead}
 	c.streams[ToNode].arrive, c.streams[ToClient].arrive = c.reachNode, c.reachClient
+	if c.deployed = s.link.setup.TopologyAt(node) != strategies.Standalone; s.link.setup.IsSQL(node) {
+		c.sql = new(sqlSession)
+	}
 	if !s.Dead {
 		s.conns = append(s.conns, c)
 	}
@@ -86,27 +94,43 @@ func (c *Conn) Write(p []byte) error {
 	}
 	var hint *Hint
 	for {
-		args, rest, err := NextCommand(p)
+		command, rest, err := c.next(p)
 		if err != nil {
-			return ErrNotRESP
+			return err
 		} else if len(rest) == len(p) {
 			c.partial = append(c.partial[:0], p...)
 			return nil
-		} else if p = rest; args == nil {
+		} else if p = rest; command == nil {
 			continue
 		}
-		command := &Command{Args: args, Name: strings.ToLower(args[0]), conn: c}
-		if c.greeted = c.greeted || !IsHandshake(command.Name); !c.greeted {
-			command.handshake, c.listening = true, c.listening || command.listens()
+		if command.conn = c; command.handshake {
+			c.listening = c.listening || command.listens()
 			c.open = append(c.open, command)
 			c.transport.ToNode(command)
 			continue
 		}
 		if hint == nil { // One hint covers a whole pipeline.
-			hint = c.server.takeHint(args, c.node)
+			hint = c.server.takeHint(command.Args, c.node)
 		}
 		command.hint, c.unsent = hint, append(c.unsent, command)
 	}
+}
+
+// next frames the first command of a stream, as NextCommand does.
+func (c *Conn) next(stream []byte) (command *Command, rest []byte, err error) {
+	if c.sql != nil {
+		if command, rest, err = c.sql.next(stream); err != nil {
+			c.server.link.world.Abort(err.Error())
+		}
+		return command, rest, err
+	}
+	args, rest, err := NextCommand(stream)
+	if args == nil {
+		return nil, rest, err
+	}
+	name := strings.ToLower(args[0])
+	c.greeted = c.greeted || !IsHandshake(name)
+	return &Command{Args: args, Name: name, handshake: !c.greeted}, rest, nil
 }
 
 // Worker returns the number of the worker that is known to have written what
@@ -206,7 +230,7 @@ func (c *Conn) refuse(command *Command, code refusal.Code) {
 // Answers returns the command that a value from the node is the reply to, or nil
 // if the node sent it unasked.
 func (c *Conn) Answers(value []byte) *Command {
-	if c.answered == len(c.open) {
+	if c.answered == len(c.open) || c.sql != nil && value[0] == notification {
 		return nil
 	}
 	next := c.open[c.answered]
@@ -223,6 +247,9 @@ func (c *Conn) Answers(value []byte) *Command {
 // Receive takes one whole value from the node, and keeps it.
 func (c *Conn) Receive(value []byte) {
 	command := c.Answers(value)
+	if command != nil && c.sql != nil {
+		c.sql.read(command, value)
+	}
 	var fate fault.Fate
 	switch {
 	case command == nil:
@@ -237,6 +264,8 @@ func (c *Conn) Receive(value []byte) {
 			if value = command.refusal.Reply(); command.listens() {
 				c.recordDeaf()
 			}
+		} else if c.deployed && refusal.Redirects(value) {
+			c.server.expectAgain(command)
 		} else if command.point.Step != "" {
 			c.checkAccess(command, value)
 			if use := command.usage(); use != nil && !command.WroteNothing {
@@ -258,15 +287,16 @@ func (c *Conn) Receive(value []byte) {
 // user lacks a permission. What the lock does then says nothing about the lock.
 func (c *Conn) checkAccess(command *Command, reply []byte) {
 	link := c.server.link
-	if reason := Refusal(link.setup.Strategy.NeedsOneOf, c.node, command.Name, reply); reason != "" {
+	if reason := Refusal(link.setup, c.node, command.Name, reply); reason != "" {
 		link.world.Abort(reason)
 	}
 }
 
 // Refusal words a reply by which a node refuses to serve its client at all, or
 // returns "" for any other reply. A strategy may try the optional commands in vain.
-func Refusal(optional []string, node workload.NodeID, command string, reply []byte) string {
-	if !refusal.Of(reply) || slices.Contains(optional, strings.ToUpper(command)) && bytes.Contains(reply, []byte("unknown command")) {
+func Refusal(setup *run.Setup, node workload.NodeID, command string, reply []byte) string {
+	if !refusal.Of(reply) || setup.TopologyAt(node) != strategies.Standalone && refusal.Redirects(reply) ||
+		slices.Contains(setup.Strategy.NeedsOneOf, strings.ToUpper(command)) && bytes.Contains(reply, []byte("unknown command")) {
 		return ""
 	}
 	text, _, _ := bytes.Cut(reply[1:], []byte("\r"))

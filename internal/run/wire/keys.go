@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,17 +21,22 @@ type lockKeys struct {
 	learnt map[string]string
 	// shown holds, for each item, the one key whose changes the history records.
 	shown map[string]string
+	// latest holds, for each item, the first key of the last acquire that won.
+	latest map[string]string
 }
 
 func newLockKeys(setup *run.Setup) lockKeys {
 	stem := strings.TrimSuffix(setup.LockKey(setup.Items[0]), "1")
-	return lockKeys{items: setup.Items, stem: stem, learnt: map[string]string{}, shown: map[string]string{}}
+	return lockKeys{items: setup.Items, stem: stem, learnt: map[string]string{}, shown: map[string]string{}, latest: map[string]string{}}
 }
 
 // ItemOf returns the item whose lock a key or a channel belongs to, or "". Locks put
 // braces, prefixes and suffixes around the key that they are given, so it may stand
 // anywhere in the name. A lock that hashes it is known by what its acquires have created.
 func (l *Link) ItemOf(name string) string { return l.keys.itemOf(name) }
+
+// KeyOf returns the key that an item's lock was last seen to create, or else the one that it is given.
+func (l *Link) KeyOf(item string) string { return cmp.Or(l.keys.latest[item], l.setup.LockKey(item)) }
 
 func (k *lockKeys) itemOf(name string) string {
 	if _, rest, found := strings.Cut(name, k.stem); found {
@@ -53,6 +59,9 @@ func (k *lockKeys) itemIn(args []string) string {
 }
 
 func (k *lockKeys) learn(keys []string, item string) {
+	if len(keys) > 0 {
+		k.latest[item] = keys[0]
+	}
 	for _, key := range keys {
 		if k.itemOf(key) == "" {
 			k.learnt[key] = item

@@ -1,12 +1,12 @@
-// Package wire is the link between any Redis client and a node. It reads RESP2 and
-// RESP3, ties each command to the worker that sent it, lets faults strike it, and
-// records it. It is the only code that applies a fault to traffic.
+// Package wire is the link between any client and a node. It reads RESP2, RESP3 and
+// PostgreSQL's protocol, ties each command to the worker that sent it, lets faults
+// strike it, and records it. It is the only code that applies a fault to traffic.
 //
 //	client ──Conn.Write──▶ frame, attribute, strike, record ──Transport.ToNode──▶ node
 //	client ◀─Transport.ToClient── strike ◀────────────────────── Conn.Receive ─── node
 //
 // An engine supplies a clock and a Transport for each connection. Apart from the
-// go-redis client in client.go, nothing here is safe for concurrent use.
+// clients in client*.go, nothing here is safe for concurrent use.
 package wire
 
 import (
@@ -40,6 +40,7 @@ type Link struct {
 	callers map[string]*caller
 	keys    lockKeys
 	scripts scripts
+	splits  []*split
 	details map[detailKey]*history.Detail
 }
 
@@ -110,19 +111,6 @@ func (s *Server) Kill() {
 	s.Dead = true
 	for _, c := range slices.Clone(s.conns) {
 		c.end()
-	}
-}
-
-// Disconnect closes every connection to a node, as the node's restart does.
-func (l *Link) Disconnect(node workload.NodeID) {
-	for id := run.Newcomer; int(id) <= int(l.setup.Scenario.Servers); id++ {
-		if s := l.servers[id]; s != nil {
-			for _, c := range slices.Clone(s.conns) {
-				if c.node == node {
-					c.NodeClosed()
-				}
-			}
-		}
 	}
 }
 

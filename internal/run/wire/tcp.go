@@ -52,7 +52,11 @@ func (c *Conn) conditions() fault.Fate {
 	if !c.server.working {
 		return fault.Fate{}
 	}
-	return c.server.link.plan.Fate(c.server.ID, c.node)
+	fate := c.server.link.plan.Fate(c.server.ID, c.node)
+	for _, split := range c.server.link.splits {
+		fate.Dropped = fate.Dropped || split.cuts(c)
+	}
+	return fate
 }
 
 // cross carries out a parcel's fate. arrival is when it would arrive with no fault.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"slices"
@@ -19,39 +20,63 @@ import (
 	"github.com/lockbench/lockbench/workload"
 )
 
-// endpoints returns the way to each node. The address is always that of the link, so
+// connect works out the way to each node. An address is always that of the link, so
 // that a client which dials by itself passes through it too.
-func (s *server) endpoints() ([]wire.Endpoint, error) {
-	endpoints := make([]wire.Endpoint, len(s.URLs))
-	for i, url := range s.URLs {
-		options, err := node.ParseURL(url)
-		if err != nil {
-			return nil, err
-		}
-		s.nodes = append(s.nodes, options)
-		endpoints[i] = wire.Endpoint{
-			Node: workload.NodeID(i), Addr: s.Addrs[i], Dial: s.dial, Username: options.Username, Password: options.Password, DB: options.DB,
-		}
+func (s *server) connect() error {
+	for i, n := range s.Nodes {
+		to := wire.Endpoint{Node: workload.NodeID(i), Addrs: n.Addrs, Master: n.Master}
 		if !s.Direct {
-			endpoints[i].Hint = func(hint *wire.Hint) { s.host.journal.Hint(s.seat, hint) }
+			to.Hint = func(hint *wire.Hint) { s.host.journal.Hint(s.seat, hint) }
+		}
+		if s.setup.IsSQL(to.Node) {
+			var err error
+			if to.Pool, err = s.openPool(to, n.URL); err != nil {
+				return fmt.Errorf("each worker needs a connection to PostgreSQL: %w", err)
+			}
+		} else {
+			options, err := node.ParseURL(n.URL)
+			if err != nil {
+				return err
+			}
+			to.Username, to.Password, to.DB = options.Username, options.Password, options.DB
+			to.Dial = func(ctx context.Context, _, addr string) (net.Conn, error) { return s.dial(ctx, to.Node, addr) }
+		}
+		s.endpoints = append(s.endpoints, to)
+	}
+	return nil
+}
+
+// locate returns the node at an address, and the URL of its server there. An address that is
+// no seed has been announced, and is taken to belong to the node that the client was made for.
+func (s *server) locate(madeFor workload.NodeID, addr string) (id workload.NodeID, url string, err error) {
+	for i, n := range s.Nodes {
+		if seed := slices.Index(n.Addrs, addr); seed >= 0 {
+			return workload.NodeID(i), n.Seeds[seed], nil
 		}
 	}
-	return endpoints, nil
+	if !s.setup.TopologyAt(madeFor).Elects() {
+		return 0, "", errors.New("the run has no node at " + addr + ": dial one of Config.Addrs")
+	}
+	return madeFor, node.WithAddr(s.Nodes[madeFor].URL, addr), nil
 }
 
 // dial is the server's strategies.Config.Dial.
-func (s *server) dial(ctx context.Context, _, addr string) (net.Conn, error) {
-	id := slices.Index(s.Addrs, addr)
-	if id < 0 {
-		return nil, errors.New("the run has no node at " + addr + ": dial one of Config.Addrs")
+func (s *server) dial(ctx context.Context, madeFor workload.NodeID, addr string) (net.Conn, error) {
+	id, url, err := s.locate(madeFor, addr)
+	if err != nil {
+		return nil, err
+	}
+	options, err := node.ParseURL(url)
+	if err != nil {
+		return nil, err
 	}
 	// A closed server's ports may be another's by now.
 	if s.life.Err() != nil {
 		return nil, net.ErrClosed
 	}
-	route := redis.Options{Network: "tcp", Addr: addr}
+	route := &redis.Options{Network: "tcp", Addr: addr}
 	if s.Direct {
-		route = s.nodes[id]
+		route = &options
 	}
 	socket, err := new(net.Dialer).DialContext(ctx, route.Network, route.Addr)
 	if err != nil {
@@ -61,12 +86,12 @@ func (s *server) dial(ctx context.Context, _, addr string) (net.Conn, error) {
 	if route.TLSConfig != nil {
 		conn = tls.Client(conn, route.TLSConfig)
 	}
-	if err := node.LogIn(conn, &s.nodes[id]); err != nil {
+	if err := node.LogIn(conn, &options); err != nil {
 		_ = socket.Close()
 		return nil, err
 	}
 	if s.Direct {
-		conn = &directConn{Conn: conn, server: s, node: workload.NodeID(id)}
+		conn = &directConn{Conn: conn, server: s, node: id}
 	}
 	if route.TLSConfig != nil {
 		return conn, nil
@@ -128,7 +153,11 @@ type directConn struct {
 
 func (c *directConn) Write(p []byte) (int, error) {
 	s := c.server
-	if name, sender := wire.FirstString(p), s.sender.Load(); name != "" && sender != nil && !wire.IsHandshake(name) {
+	name := "sql"
+	if !s.setup.IsSQL(c.node) {
+		name = wire.FirstString(p)
+	}
+	if sender := s.sender.Load(); name != "" && sender != nil && !wire.IsHandshake(name) {
 		detail := &history.Detail{Name: name, Node: c.node.String()}
 		c.asked.Store(detail)
 		s.host.journal.Append(s.seat, &history.Event{Type: history.Invoke, Op: history.Command, Worker: *sender, Detail: detail}, s.origin)
@@ -138,8 +167,8 @@ func (c *directConn) Write(p []byte) (int, error) {
 
 func (c *directConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	if asked := c.asked.Swap(nil); asked != nil && n > 0 {
-		if reason := wire.Refusal(c.server.setup.Strategy.NeedsOneOf, c.node, asked.Name, p[:n]); reason != "" {
+	if asked := c.asked.Swap(nil); asked != nil && n > 0 && !c.server.setup.IsSQL(c.node) {
+		if reason := wire.Refusal(&c.server.setup, c.node, asked.Name, p[:n]); reason != "" {
 			c.server.notify(Notice{Failure: reason})
 			select {} // The harness ends the run, and the lock must not act on the refusal meanwhile.
 		}

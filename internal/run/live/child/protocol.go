@@ -49,9 +49,8 @@ type Job struct {
 	Seed      int64
 	Prefix    string
 	Drift     time.Duration
-	// URLs are those of the nodes, and may hold passwords. Addrs lead to the same
-	// nodes through the link. Both are indexed by workload.NodeID.
-	URLs, Addrs []string
+	// Nodes is indexed by workload.NodeID.
+	Nodes []Node
 	// Target is the lock's Redis as an adapter is to reach it.
 	Target execlock.Target
 	// Direct says that nothing is to be done to traffic, so that Dial can bypass the link.
@@ -62,6 +61,17 @@ type Job struct {
 	Pulse time.Duration
 	// Grace is how long a read may go on after a pause in which its deadline passed.
 	Grace time.Duration
+}
+
+// Node is the store or a lock node. Its URLs may hold passwords.
+type Node struct {
+	// URL has the credentials for any of its servers that hold data.
+	URL string
+	// Seeds are the URLs at which a client starts: the node's own, or those of its sentinels or
+	// of its cluster's servers. Addrs lead to the same servers through the link.
+	Seeds, Addrs []string
+	// Master is what its sentinels call the primary.
+	Master string
 }
 
 // Begin starts the workers.

@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/run"
 	"github.com/lockbench/lockbench/internal/run/app"
@@ -19,6 +17,7 @@ import (
 	"github.com/lockbench/lockbench/internal/run/live/proc"
 	"github.com/lockbench/lockbench/internal/run/live/queue"
 	"github.com/lockbench/lockbench/internal/run/plan"
+	"github.com/lockbench/lockbench/internal/run/wire"
 	"github.com/lockbench/lockbench/workload"
 )
 
@@ -36,9 +35,9 @@ type server struct {
 	origin time.Duration
 	// resumes is the proc.Now at which the latest emulated pause ends.
 	resumes atomic.Int64
-	// nodes holds the address and the credentials of each node.
-	nodes  []redis.Options
-	censor *strings.Replacer
+	// endpoints is the way to each node.
+	endpoints []wire.Endpoint
+	censor    *strings.Replacer
 	// watched holds the steps at which a fault waits.
 	watched []workload.Step
 	// sender is whom a directConn's round trips are put down to. It is nil while the strategy makes its locker.
@@ -54,7 +53,11 @@ type server struct {
 }
 
 func newServer(h *host, seat int, job *Job) *server {
-	s := &server{Job: job, host: h, seat: seat, censor: node.Censor(job.URLs), questions: map[int]chan time.Duration{}}
+	urls := make([]string, len(job.Nodes))
+	for i, n := range job.Nodes {
+		urls[i] = n.URL
+	}
+	s := &server{Job: job, host: h, seat: seat, censor: node.Censor(urls), questions: map[int]chan time.Duration{}}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.setup = run.Setup{Scenario: &job.Scenario, Seed: job.Seed, Items: job.Scenario.Items(), Prefix: job.Prefix, Drift: job.Drift}
 	for i := range job.Scenario.Faults {
@@ -99,7 +102,7 @@ func (s *server) prepare() (hello execlock.Hello, err error) {
 		s.setup.Strategy = s.client.Strategy(s.Strategy)
 	}
 	s.host.beating.Do(func() { go s.host.beat(s.Pulse, adapter) })
-	return hello, nil
+	return hello, s.connect()
 }
 
 func (s *server) obey(order Order) {
@@ -155,12 +158,7 @@ func (s *server) awaitResume() {
 
 // boot has a goroutine of its own, since a strategy's NewLocker may call Redis.
 func (s *server) boot(done []int) {
-	endpoints, err := s.endpoints()
-	if err != nil {
-		s.notify(Notice{Failure: err.Error()})
-		return
-	}
-	server := app.NewServer(&s.setup, s.Server, s, endpoints)
+	server := app.NewServer(&s.setup, s.Server, s, s.endpoints)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sender.Store(new(s.setup.Name(workload.WorkerID{Server: s.Server})))

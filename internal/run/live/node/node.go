@@ -2,6 +2,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -11,19 +12,14 @@ import (
 	"github.com/lockbench/lockbench/internal/run/live/proc"
 )
 
-// NoReplica is the lag of a node that will not fail over.
-const NoReplica = time.Duration(-1)
-
-// Node is the store or a lock node, for the length of one run. A restart or a
+// Node is the store or a lock node that clients reach at one address, for the length of one run. A restart or a
 // failover puts another Server behind it. It is safe for concurrent use, but
 // faults must strike one at a time.
 type Node struct {
 	// URL is that of its first server. Traffic reaches later ones only through Dial.
 	URL string
 	// supply is nil for a node of the user's.
-	supply *Supply
-	// lag is how far behind its replica is kept.
-	lag     time.Duration
+	supply  *Supply
 	current atomic.Pointer[term]
 	spare   atomic.Pointer[Server]
 }
@@ -34,15 +30,18 @@ type term struct {
 	serving, settled chan struct{}
 	server           *Server
 	err              error
-	replica          *replica
-	replicaErr       error
+	replication      Replication
+	// followsFailover says that the server may once have been a replica.
+	followsFailover bool
+	replica         *replica
+	replicaErr      error
 	// ctx bounds the setting up of the replica.
 	ctx   context.Context
 	abort context.CancelFunc
 }
 
-func newTerm(ctx context.Context) *term {
-	t := &term{serving: make(chan struct{}), settled: make(chan struct{})}
+func newTerm(ctx context.Context, replication Replication) *term {
+	t := &term{replication: replication, serving: make(chan struct{}), settled: make(chan struct{})}
 	t.ctx, t.abort = context.WithCancel(ctx)
 	return t
 }
@@ -56,9 +55,9 @@ func isClosed(signal <-chan struct{}) bool {
 	}
 }
 
-// Node returns an empty node of our own, with a replica that is lag behind.
-func (s *Supply) Node(ctx context.Context, lag time.Duration) (*Node, error) {
-	n, t := &Node{supply: s, lag: lag}, newTerm(ctx)
+// Node returns an empty node of our own.
+func (s *Supply) Node(ctx context.Context, replication Replication) (*Node, error) {
+	n, t := &Node{supply: s}, newTerm(ctx, replication)
 	n.current.Store(t)
 	t.server, t.err = s.take(ctx)
 	if n.begin(t); t.err != nil {
@@ -71,32 +70,43 @@ func (s *Supply) Node(ctx context.Context, lag time.Duration) (*Node, error) {
 	return n, nil
 }
 
-// Borrow returns the i-th of the user's servers as a node, which must not be
-// restarted or failed over.
-func (s *Supply) Borrow(ctx context.Context, i int) *Node {
-	n, t := &Node{URL: s.theirs[i].URL, lag: NoReplica}, newTerm(ctx)
-	t.server = s.theirs[i]
-	n.current.Store(t)
-	n.begin(t)
+// Node returns a single server of the user's as a node, which must not be restarted or failed over.
+func (t *Theirs) Node(ctx context.Context) *Node {
+	n, only := &Node{URL: t.URL}, newTerm(ctx, NoReplica)
+	only.server = t.server
+	n.current.Store(only)
+	n.begin(only)
 	return n
 }
 
-// begin opens a term to traffic, and then gives it a replica.
+// begin opens a term to traffic, and then gives it a replica, unless it has one that is yet to catch up.
 func (n *Node) begin(t *term) {
 	defer close(t.settled)
 	defer t.abort()
-	if close(t.serving); t.err != nil || n.lag == NoReplica {
-		return
-	}
-	server, err := n.supply.take(t.ctx)
-	if err == nil {
-		if t.replica, err = attach(t.ctx, server, t.server, n.lag); err != nil {
-			server.Close()
+	if close(t.serving); t.err == nil && (t.replication.Standing || t.replication.Failovers > 0) {
+		if err := n.attachReplica(t); err != nil {
+			t.replicaErr = fmt.Errorf("cannot set up a replica: %w", err)
 		}
 	}
-	if err != nil {
-		t.replicaErr = fmt.Errorf("cannot set up a replica: %w", err)
+	if t.replica != nil && (t.err != nil || t.replicaErr != nil) {
+		t.replica.close()
+		t.replica = nil
 	}
+}
+
+func (n *Node) attachReplica(t *term) error {
+	if t.replica == nil {
+		server, err := n.supply.take(t.ctx)
+		if err != nil {
+			return err
+		}
+		if t.replica, err = follow(t.ctx, server, t); err != nil {
+			server.Close()
+			return err
+		}
+	}
+	defer t.replica.gate.pace.Store(t.replication.pace())
+	return t.server.awaitReplica(t.ctx)
 }
 
 // Use calls do on the node's server, once there is one. If do fails because a
@@ -132,12 +142,13 @@ func (n *Node) PrepareRestart(ctx context.Context) error {
 
 // Restart kills the node's server and puts an empty one in its place. It does not wait.
 func (n *Node) Restart(ctx context.Context) {
-	n.replace(ctx, func(old *term) (*Server, error) {
+	old, t := n.nextTerm(ctx, 0)
+	old.kill()
+	n.succeed(old, t, func() (*Server, error) {
 		old.abort()
 		old.server.Close()
 		if <-old.settled; old.replica != nil {
-			old.replica.sever(0)
-			old.replica.Close()
+			old.replica.close()
 		}
 		if spare := n.spare.Swap(nil); spare != nil {
 			return spare, nil
@@ -146,41 +157,69 @@ func (n *Node) Restart(ctx context.Context) {
 	})
 }
 
-// Failover kills the node's server and promotes its replica, which lacks the
-// last lag of writes. lag is at most the node's own. It does not wait. Just after
-// another fault the new replica has yet to catch up, and then all data is lost.
-func (n *Node) Failover(ctx context.Context, lag time.Duration) {
+// Failover promotes the node's replica, which lacks the last lag of writes. It does not
+// wait. The old primary is killed, unless the replica was a standing one: then the two swap roles.
+//
+// Just after another fault the new replica has yet to catch up. If it is a standing one,
+// Failover reports false and does nothing. Otherwise all data is lost.
+func (n *Node) Failover(ctx context.Context, lag time.Duration) bool {
 	if t := n.current.Load(); !isClosed(t.settled) {
-		n.Restart(ctx)
-		return
-	} else if t.replica != nil {
-		t.replica.sever(proc.Now() - lag)
-	}
-	n.replace(ctx, func(old *term) (*Server, error) {
-		if old.server.Close(); old.replicaErr != nil {
-			return nil, old.replicaErr
+		if !t.replication.Standing {
+			n.Restart(ctx)
 		}
-		if err := old.replica.promote(ctx); err != nil {
+		return !t.replication.Standing
+	}
+	old, t := n.nextTerm(ctx, 1)
+	err := old.replicaErr
+	if old.replica != nil {
+		if old.replica.gate.shut(proc.Now() - lag); t.replication.Standing {
+			t.replica, err = follow(ctx, old.server, t)
+		}
+	}
+	if t.replica == nil {
+		old.kill()
+	}
+	n.succeed(old, t, func() (*Server, error) {
+		if t.replica == nil {
+			old.server.Close()
+		}
+		if old.replica == nil {
+			return nil, err
+		}
+		defer old.replica.gate.close()
+		if err = cmp.Or(err, old.replica.promote(ctx)); err != nil {
 			old.replica.Close()
 			return nil, err
 		}
 		return old.replica.Server, nil
 	})
+	return true
 }
 
-// replace ends the current term. successor must close all of its servers but the one that it returns.
-func (n *Node) replace(ctx context.Context, successor func(old *term) (*Server, error)) {
-	t := newTerm(ctx)
-	old := n.current.Swap(t)
-	// In the usual case the server is dead by the time that the fault has fired.
-	if isClosed(old.settled) && old.err == nil {
-		old.server.group.Kill()
+// nextTerm ends the current term, which has used up so many failovers.
+func (n *Node) nextTerm(ctx context.Context, failovers int) (old, next *term) {
+	replication := n.current.Load().replication
+	replication.Failovers -= failovers
+	next = newTerm(ctx, replication)
+	next.followsFailover = failovers > 0
+	return n.current.Swap(next), next
+}
+
+// kill makes sure, in the usual case, that the server is dead by the time that its fault has fired.
+func (t *term) kill() {
+	if isClosed(t.settled) && t.err == nil {
+		t.server.group.Kill()
 	}
+}
+
+// succeed gives a term its server. successor must close all of the old term's servers
+// that the new one does not keep.
+func (n *Node) succeed(old, t *term, successor func() (*Server, error)) {
 	go func() {
 		if <-old.serving; old.err != nil {
 			t.err = old.err
 		} else {
-			t.server, t.err = successor(old)
+			t.server, t.err = successor()
 		}
 		n.begin(t)
 	}()
@@ -197,11 +236,11 @@ func (n *Node) Release(ctx context.Context, keys Keys) error {
 	case t.err != nil:
 	case n.supply == nil:
 		return t.server.Delete(ctx, keys)
-	case t.replica != nil:
+	case t.replica != nil || t.followsFailover:
 		// A former replica or primary keeps state that the next run should not meet.
-		t.replica.sever(0)
-		t.replica.Close()
-		t.server.Close()
+		if t.server.Close(); t.replica != nil {
+			t.replica.close()
+		}
 	default:
 		n.supply.giveBack(ctx, t.server)
 	}

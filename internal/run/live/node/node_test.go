@@ -12,13 +12,13 @@ import (
 	"github.com/lockbench/lockbench/internal/run/live/node"
 )
 
-func ownNode(t *testing.T, lag time.Duration) *node.Node {
+func ownNode(t *testing.T, replication node.Replication) *node.Node {
 	supply, err := node.Own(t.Context(), livetest.Program(t))
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(supply.Close)
-	n, err := supply.Node(t.Context(), lag)
+	n, err := supply.Node(t.Context(), replication)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,10 +32,11 @@ func set(t *testing.T, n *node.Node, key string) {
 	}
 }
 
+// wantKeys leaves out the keys of lockbench, with which it tries a new replica.
 func wantKeys(t *testing.T, n *node.Node, want ...string) {
 	t.Helper()
 	var got []string
-	if err := n.Use(func(s *node.Server) error { return s.Client.Keys(t.Context(), "*").ScanSlice(&got) }); err != nil {
+	if err := n.Use(func(s *node.Server) error { return s.Client.Keys(t.Context(), "[^l]*").ScanSlice(&got) }); err != nil {
 		t.Fatal(err)
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {
@@ -44,7 +45,7 @@ func wantKeys(t *testing.T, n *node.Node, want ...string) {
 }
 
 func TestFailoverLosesJustTheWritesWithinItsLag(t *testing.T) {
-	n := ownNode(t, time.Hour)
+	n := ownNode(t, node.Replication{Failovers: 2, Loses: time.Hour})
 	set(t, n, "old")
 	time.Sleep(time.Second) // The cut falls between the writes, however late either reaches the link.
 	between := time.Now()
@@ -58,6 +59,29 @@ func TestFailoverLosesJustTheWritesWithinItsLag(t *testing.T) {
 	n.Restart(t.Context())
 	n.Failover(t.Context(), time.Hour)
 	wantKeys(t, n)
+}
+
+// The simulator's replica is held to the same in its own tests.
+func TestAStandingReplicaKeepsWhatItConfirmedAndTakesItsPrimarysPlace(t *testing.T) {
+	n, ctx := ownNode(t, node.Replication{Standing: true, Failovers: 1, Loses: time.Hour}), t.Context()
+	old, err := node.Connect(n.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer old.Close()
+	conn := old.Client.Conn()
+	conn.Set(ctx, "confirmed", 1, 0)
+	if replicas, err := conn.Wait(ctx, 1, 10*time.Second).Result(); replicas != 1 {
+		t.Errorf("WAIT gave %d, %v", replicas, err)
+	}
+	conn.Set(ctx, "unconfirmed", 1, 0)
+	if !n.Failover(ctx, time.Hour) {
+		t.Fatal("the failover struck nothing")
+	}
+	if err := conn.Del(ctx, "confirmed").Err(); err == nil || !strings.HasPrefix(err.Error(), "READONLY ") && !strings.HasPrefix(err.Error(), "LOADING ") {
+		t.Errorf("the old primary answered a write with %v", err)
+	}
+	wantKeys(t, n, "confirmed")
 }
 
 func TestRestartBringsAnotherProcessWithNoData(t *testing.T) {

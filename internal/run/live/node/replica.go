@@ -3,122 +3,97 @@ package node
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
+	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
-	"github.com/lockbench/lockbench/internal/run/live/proc"
-	"github.com/lockbench/lockbench/internal/run/live/queue"
+	"github.com/redis/go-redis/v9"
 )
 
-// replica is a real replica whose replication stream is held back on its way.
+// Replication is what a run needs of a primary's replica.
+type Replication struct {
+	// Standing says that the replica is part of the topology, and not only there to be
+	// promoted. A write then reaches it after Lag, if a WAIT asks for that.
+	Standing bool
+	Lag      time.Duration
+	// Failovers is the most that may strike, and Loses the longest time of writes that one may lose.
+	Failovers int
+	Loses     time.Duration
+}
+
+// NoReplica is the Replication of a server that stands alone.
+var NoReplica Replication
+
+// pace keeps the replica far enough behind for any failover that is still to come.
+func (r Replication) pace() *pace {
+	p := &pace{lag: r.Lag, heedsWait: r.Standing}
+	if r.Failovers > 0 {
+		p.hold = r.Loses
+	}
+	return p
+}
+
+// replica is a real replica that reaches its primary through a gate of its own.
 type replica struct {
 	*Server
-	listener net.Listener
-	// lag is how long the stream is held.
-	lag atomic.Int64
-	// cut is closed at the failover. What the primary sent up to cutoff still arrives.
-	cut    chan struct{}
-	cutoff time.Duration
+	gate *gate
 }
 
-// attach makes an empty server follow a primary, and returns once it has caught up.
-func attach(ctx context.Context, server, primary *Server, lag time.Duration) (*replica, error) {
-	listener, err := Listen()
+// follow makes a server the replica of the one that a term has, or will have.
+func follow(ctx context.Context, server *Server, t *term) (*replica, error) {
+	g, err := newGate()
 	if err != nil {
 		return nil, err
 	}
-	r := &replica{Server: server, listener: listener, cut: make(chan struct{})}
-	go func() {
-		for down, err := listener.Accept(); err == nil; down, err = listener.Accept() {
-			go r.relay(context.WithoutCancel(ctx), down.(*net.TCPConn), primary)
+	go g.serve(func() (net.Conn, error) {
+		if <-t.serving; t.err != nil {
+			return nil, t.err
 		}
-	}()
-	host, port, _ := net.SplitHostPort(listener.Addr().String())
-	if err = r.Client.Do(ctx, "replicaof", host, port).Err(); err == nil {
-		err = r.catchUp(ctx, primary)
-	}
-	if err != nil {
-		r.sever(0)
+		return t.server.Dial(context.WithoutCancel(ctx))
+	})
+	if err := server.replicate(ctx, g.Addr().String()); err != nil {
+		g.close()
 		return nil, err
 	}
-	r.lag.Store(int64(lag))
-	return r, nil
+	return &replica{server, g}, nil
 }
 
-// catchUp waits until the stream flows, which is some time after the link is up.
-func (r *replica) catchUp(ctx context.Context, primary *Server) error {
-	conn := primary.Client.Conn()
-	defer conn.Close()
+func (s *Server) replicate(ctx context.Context, primary string) error {
+	host, port, _ := net.SplitHostPort(primary)
+	return s.Client.Do(ctx, "replicaof", host, port).Err()
+}
+
+// awaitReplica waits until a primary's stream flows, which is some time after its replica has connected.
+func (s *Server) awaitReplica(ctx context.Context) error {
+	tries := 0
 	return poll(ctx, "the replica did not catch up", func() (bool, error) {
-		if up, err := r.linked(ctx); !up {
-			return false, err
-		}
-		// A message is replicated like a write, and leaves no key.
-		if err := conn.Publish(ctx, "lockbench", "").Err(); err != nil {
-			return false, err
-		}
-		acknowledged, err := conn.Do(ctx, "wait", 1, 100).Int()
-		return acknowledged > 0, err
+		tries++ // In a cluster, another key may lie in one of the server's slots.
+		key, confirmed := "lockbench:"+strconv.Itoa(tries), redis.NewIntCmd(ctx, "wait", 1, 100)
+		commands, _ := s.Client.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+			pipe.Set(ctx, key, "", 0)
+			pipe.Del(ctx, key)
+			return pipe.Process(ctx, confirmed)
+		})
+		return commands[0].Err() == nil && confirmed.Val() > 0, nil
 	})
 }
 
-func (r *replica) linked(ctx context.Context) (bool, error) {
-	info, err := r.Client.Info(ctx, "replication").Result()
-	return strings.Contains(info, "master_link_status:up"), err
+// says reports whether the server's INFO about replication holds a text.
+func (s *Server) says(ctx context.Context, text string) (bool, error) {
+	info, err := s.Client.Info(ctx, "replication").Result()
+	return strings.Contains(info, text), err
 }
 
-type chunk struct {
-	sent time.Duration
-	data []byte
-}
-
-func (r *replica) relay(ctx context.Context, down *net.TCPConn, primary *Server) {
-	defer down.Close()
-	up, err := primary.Dial(ctx)
-	if err != nil {
-		return
-	}
-	held := queue.New[chunk]()
-	go func() {
-		defer held.Close()
-		for buffer := make([]byte, 16<<10); ; {
-			n, err := up.Read(buffer)
-			if err != nil {
-				return
-			}
-			held.Put(chunk{proc.Now(), append([]byte(nil), buffer[:n]...)})
-		}
-	}()
-	go func() {
-		for c := range held.All() {
-			if proc.SleepUntil(c.sent+time.Duration(r.lag.Load()), r.cut); isClosed(r.cut) && c.sent > r.cutoff {
-				break
-			}
-			_, _ = down.Write(c.data)
-		}
-		// A full close could reset the connection, and lose what the replica has yet to read.
-		_ = down.CloseWrite()
-	}()
-	_, _ = io.Copy(up, down)
-	_, _ = io.Copy(io.Discard, down) // The primary may have died first.
-	_ = up.Close()
-}
-
-// sever drops the part of the stream that was sent after cutoff.
-func (r *replica) sever(cutoff time.Duration) {
-	r.cutoff = cutoff
-	close(r.cut)
-	_ = r.listener.Close()
-}
-
-// promote makes a severed replica a primary, once its own is dead.
+// promote makes a replica a primary, once it has read all that its shut gate let through.
 func (r *replica) promote(ctx context.Context) error {
-	err := poll(ctx, "the replica did not notice that its primary had died", func() (bool, error) {
-		up, err := r.linked(ctx)
-		return !up, err
+	err := poll(ctx, "the replica did not notice that its primary had gone", func() (bool, error) {
+		return r.says(ctx, "master_link_status:down")
 	})
 	return errors.Join(err, r.Client.Do(ctx, "replicaof", "no", "one").Err())
+}
+
+func (r *replica) close() {
+	r.gate.close()
+	r.Close()
 }

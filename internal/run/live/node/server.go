@@ -20,6 +20,7 @@ import (
 	"github.com/lockbench/lockbench/internal/run/wire"
 	"github.com/lockbench/lockbench/internal/text/tail"
 	"github.com/lockbench/lockbench/internal/text/words"
+	"github.com/lockbench/lockbench/strategies"
 )
 
 // ErrNoProgram says how to get a Redis server.
@@ -49,6 +50,8 @@ type Server struct {
 	Client *redis.Client
 	// group is nil for a server of the user's.
 	group *proc.Group
+	// inCluster says that it serves only the keys of its own slots.
+	inCluster bool
 }
 
 // patience is how long the harness waits for a server before it gives up.
@@ -69,10 +72,25 @@ var errPortTaken = errors.New("its port was taken")
 
 // Start runs an empty server on a free loopback port. It writes no file, and dies
 // with this process. args are further arguments for it.
-func Start(ctx context.Context, program string, args ...string) (s *Server, err error) {
+func Start(ctx context.Context, program string, args ...string) (*Server, error) {
+	return start(ctx, program, dataReady, func(port string) []string { return append(dataArgs(port), args...) })
+}
+
+// dataReady is what a server that holds data logs once it listens.
+const dataReady = "Ready to accept connections"
+
+func dataArgs(port string) []string {
+	return []string{
+		"--bind", loopback, "--port", port, "--save", "", "--dir", os.TempDir(), "--dbfilename", "lockbench-" + rand.Text() + ".rdb",
+		"--repl-diskless-sync", "yes", "--repl-diskless-sync-delay", "0", "--repl-diskless-load", "swapdb", "--repl-timeout", "1000000",
+	}
+}
+
+// start runs a server with the arguments for a free port, and waits until it logs ready.
+func start(ctx context.Context, program, ready string, args func(port string) []string) (s *Server, err error) {
 	// Another process can take a free port before the server binds it.
 	for range 5 {
-		if s, err = startOnce(ctx, program, args); !errors.Is(err, errPortTaken) {
+		if s, err = startOnce(ctx, program, ready, args); !errors.Is(err, errPortTaken) {
 			break
 		}
 	}
@@ -82,20 +100,28 @@ func Start(ctx context.Context, program string, args ...string) (s *Server, err 
 	return s, nil
 }
 
-// Listen listens on a free loopback port.
-func Listen() (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:0") }
+const loopback = "127.0.0.1"
 
-func startOnce(ctx context.Context, program string, args []string) (*Server, error) {
+// Listen listens on a free loopback port.
+func Listen() (net.Listener, error) { return net.Listen("tcp", loopback+":0") }
+
+// FreePort returns a loopback port that was free a moment ago.
+func FreePort() (string, error) {
 	listener, err := Listen()
+	if err != nil {
+		return "", err
+	}
+	return portOf(listener), listener.Close()
+}
+
+func portOf(listener net.Listener) string { return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port) }
+
+func startOnce(ctx context.Context, program, ready string, args func(port string) []string) (*Server, error) {
+	port, err := FreePort()
 	if err != nil {
 		return nil, err
 	}
-	_ = listener.Close()
-	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	cmd := exec.Command(program, "--bind", "127.0.0.1", "--port", port, "--save", "",
-		"--dir", os.TempDir(), "--dbfilename", "lockbench-"+rand.Text()+".rdb",
-		"--repl-diskless-sync", "yes", "--repl-diskless-sync-delay", "0", "--repl-diskless-load", "swapdb", "--repl-timeout", "1000000")
-	cmd.Args = append(cmd.Args, args...)
+	cmd := exec.Command(program, args(port)...)
 	log := new(tail.Buffer)
 	cmd.Stdout, cmd.Stderr = log, log
 	group, err := proc.Start(cmd)
@@ -103,8 +129,8 @@ func startOnce(ctx context.Context, program string, args []string) (*Server, err
 		return nil, err
 	}
 	var s *Server
-	if err = awaitReady(ctx, group, log); err == nil {
-		s, err = Connect("redis://" + listener.Addr().String())
+	if err = awaitReady(ctx, group, log, ready); err == nil {
+		s, err = Connect("redis://" + loopback + ":" + port)
 	}
 	if err != nil {
 		group.Kill()
@@ -115,7 +141,7 @@ func startOnce(ctx context.Context, program string, args []string) (*Server, err
 }
 
 // awaitReady goes by the log, since an answer on the port could be a stranger's.
-func awaitReady(ctx context.Context, group *proc.Group, log *tail.Buffer) error {
+func awaitReady(ctx context.Context, group *proc.Group, log *tail.Buffer, ready string) error {
 	return poll(ctx, "it did not get ready", func() (bool, error) {
 		select {
 		case <-group.Exited():
@@ -124,9 +150,9 @@ func awaitReady(ctx context.Context, group *proc.Group, log *tail.Buffer) error 
 				return false, errPortTaken
 			}
 			last := cmp.Or(text[strings.LastIndexByte(text, '\n')+1:], fmt.Sprint(group.Err()))
-			return false, fmt.Errorf("it exited (%s); lockbench needs Redis 6.2 or later, or Valkey", words.Clip(last, 200))
+			return false, fmt.Errorf("it exited (%s); lockbench needs Redis 6.2 or later (7 for a cluster), or Valkey", words.Clip(last, 200))
 		default:
-			return strings.Contains(log.String(), "Ready to accept connections"), nil
+			return strings.Contains(log.String(), ready), nil
 		}
 	})
 }
@@ -135,14 +161,14 @@ func awaitReady(ctx context.Context, group *proc.Group, log *tail.Buffer) error 
 func poll(ctx context.Context, failure string, check func() (bool, error)) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New(failure+" in "+words.Duration(patience)))
 	defer cancel()
-	for {
+	for pause := time.Millisecond; ; pause = min(pause+time.Millisecond, 25*time.Millisecond) {
 		if done, err := check(); done || err != nil {
 			return err
 		}
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-time.After(2 * time.Millisecond):
+		case <-time.After(pause):
 		}
 	}
 }
@@ -164,10 +190,8 @@ func (s *Server) Dial(ctx context.Context) (net.Conn, error) {
 // LogIn authenticates a new connection and selects its database, as far as the options ask for that.
 func LogIn(conn net.Conn, options *redis.Options) error {
 	var commands [][]string
-	if options.Username != "" {
-		commands = append(commands, []string{"auth", options.Username, options.Password})
-	} else if options.Password != "" {
-		commands = append(commands, []string{"auth", options.Password})
+	if options.Username != "" || options.Password != "" {
+		commands = append(commands, []string{"auth", cmp.Or(options.Username, "default"), options.Password})
 	}
 	if options.DB != 0 {
 		commands = append(commands, []string{"select", strconv.Itoa(options.DB)})
@@ -199,19 +223,22 @@ func (s *Server) DialAsHarness(ctx context.Context) (net.Conn, error) {
 	return conn, nil
 }
 
-// Identify returns the server's name and version, such as "redis 7.0.15". It
-// uses HELLO, which every ACL user may call.
+// Identify returns the server's name and version, such as "redis 7.0.15".
 func (s *Server) Identify(ctx context.Context) (string, error) {
-	hello := redis.NewMapStringInterfaceCmd(ctx, "hello", 2)
-	if err := s.Client.Process(ctx, hello); err != nil {
-		return "", err
-	}
-	fields := hello.Val()
-	if mode := fields["mode"]; mode != "standalone" {
-		return "", fmt.Errorf("it runs in %v mode, and lockbench needs a standalone server", mode)
-	}
-	return fmt.Sprint(fields["server"], " ", fields["version"]), nil
+	version, _, err := s.greet(ctx)
+	return version, err
 }
+
+// greet also returns the server's mode: standalone, sentinel or cluster. It uses HELLO,
+// which every ACL user may call.
+func (s *Server) greet(ctx context.Context) (version string, mode strategies.Topology, err error) {
+	hello := redis.NewMapStringInterfaceCmd(ctx, "hello", 2)
+	err = s.Client.Process(ctx, hello)
+	fields := hello.Val()
+	return fmt.Sprint(fields["server"], " ", fields["version"]), strategies.Topology(fmt.Sprint(fields["mode"])), err
+}
+
+func (s *Server) addr() string { return s.Client.Options().Addr }
 
 // KnowsOneOf reports whether the server has any of the commands.
 func (s *Server) KnowsOneOf(ctx context.Context, commands []string) (bool, error) {

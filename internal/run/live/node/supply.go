@@ -2,9 +2,7 @@ package node
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 	"sync"
 )
 
@@ -15,10 +13,11 @@ type Supply struct {
 	Version string
 
 	program string
-	theirs  []*Server
+	theirs  []*Theirs
 
-	mu   sync.Mutex
-	idle []*Server
+	mu              sync.Mutex
+	idle            []*Server
+	idleDeployments []*Deployment
 }
 
 // Own returns a supply that runs program, having tried it once.
@@ -34,49 +33,6 @@ func Own(ctx context.Context, program string) (*Supply, error) {
 		return nil, fmt.Errorf("%s: %w", program, err)
 	}
 	return s, nil
-}
-
-// Theirs returns a supply of the user's servers, having checked that keys under
-// prefix can be written to each, and removed again.
-func Theirs(ctx context.Context, urls []string, prefix string) (*Supply, error) {
-	s := new(Supply)
-	for _, url := range urls {
-		if err := s.add(ctx, url, prefix); err != nil {
-			s.Close()
-			return nil, fmt.Errorf("cannot use %s: %w", WithoutPassword(url), err)
-		}
-	}
-	return s, nil
-}
-
-func (s *Supply) add(ctx context.Context, url, prefix string) error {
-	server, err := Connect(url)
-	if err != nil {
-		return err
-	}
-	s.theirs = append(s.theirs, server)
-	version, err := server.Identify(ctx)
-	if err != nil {
-		return err
-	}
-	s.noteVersion(version)
-	// The write comes last, so that a user who may not clean up is left no key.
-	client, key := server.Client, prefix+"check"
-	if err = errors.Join(client.Scan(ctx, 0, key, 1).Err(), client.Del(ctx, key).Err()); err == nil {
-		err = errors.Join(client.Set(ctx, key, 1, patience).Err(), client.Del(ctx, key).Err())
-	}
-	if err != nil {
-		return fmt.Errorf("lockbench must be able to SET, SCAN and DEL keys that start with lockbench: %w", err)
-	}
-	return nil
-}
-
-func (s *Supply) noteVersion(version string) {
-	if s.Version == "" {
-		s.Version = version
-	} else if !strings.Contains(s.Version, version) {
-		s.Version += ", " + version
-	}
 }
 
 // take returns an empty server of our own, with no scripts.
@@ -95,8 +51,7 @@ func (s *Supply) take(ctx context.Context) (*Server, error) {
 
 // giveBack keeps a server of our own for another run, if it can be emptied.
 func (s *Supply) giveBack(ctx context.Context, server *Server) {
-	client := server.Client
-	if errors.Join(client.FlushAll(ctx).Err(), client.ScriptFlush(ctx).Err()) != nil {
+	if server.empty(ctx) != nil {
 		server.Close()
 		return
 	}
@@ -105,9 +60,15 @@ func (s *Supply) giveBack(ctx context.Context, server *Server) {
 	s.idle = append(s.idle, server)
 }
 
-// Close ends the servers that the supply started. Every Node must have been released.
+// Close ends the servers that the supply started. Every Node and Deployment must have been released.
 func (s *Supply) Close() {
-	for _, server := range append(s.idle, s.theirs...) {
+	for _, server := range s.idle {
 		server.Close()
+	}
+	for _, d := range s.idleDeployments {
+		d.close()
+	}
+	for _, t := range s.theirs {
+		t.close()
 	}
 }

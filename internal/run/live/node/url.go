@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"errors"
+	"net"
 	"net/url"
 	"slices"
 	"strconv"
@@ -21,11 +22,11 @@ func ParseURL(text string) (redis.Options, error) {
 		return redis.Options{}, errURL
 	}
 	for name := range u.Query() {
-		if name != "skip_verify" && name != "db" {
-			return redis.Options{}, errors.New("the only options are skip_verify and db: the scenario sets the client's timeouts")
+		if name != "skip_verify" && name != "db" && name != masterOption {
+			return redis.Options{}, errors.New("the only options are skip_verify, db and master_name: the scenario sets the client's timeouts")
 		}
 	}
-	o, err := redis.ParseURL(text)
+	o, err := redis.ParseURL(without(u, masterOption).String())
 	if err != nil {
 		return redis.Options{}, errURL
 	}
@@ -33,6 +34,16 @@ func ParseURL(text string) (redis.Options, error) {
 		Network: o.Network, Addr: o.Addr, DB: o.DB, TLSConfig: o.TLSConfig,
 		Username: o.Username, Password: o.Password, AuthEmptyPassword: true,
 	}, nil
+}
+
+// masterOption names the primary in a sentinel's URL, as it does for go-redis.
+const masterOption = "master_name"
+
+func without(u *url.URL, option string) *url.URL {
+	query := u.Query()
+	query.Del(option)
+	u.RawQuery = query.Encode()
+	return u
 }
 
 var errURL = errors.New("want redis://[user:password@]host:port[/db], or rediss:// for TLS, with any of / ? # % in the password percent-encoded")
@@ -67,6 +78,46 @@ func WithPassword(text, password string) (string, bool) {
 	}
 	u.User = url.UserPassword(u.User.Username(), password)
 	return u.String(), true
+}
+
+// AddrOf returns the address in a valid URL.
+func AddrOf(text string) string {
+	options, _ := ParseURL(text)
+	return options.Addr
+}
+
+// MasterOf returns the name of the primary in a sentinel's URL, or "".
+func MasterOf(text string) string { return parsed(text).Query().Get(masterOption) }
+
+// WithAddr returns a valid URL for another server of the same deployment.
+func WithAddr(text, addr string) string {
+	u := without(parsed(text), masterOption)
+	if u.Scheme == "unix" {
+		return Through(text, addr)
+	}
+	u.Host = addr
+	return u.String()
+}
+
+// OrHostOf completes an announced address that has no host, which means that of its announcer.
+func OrHostOf(announcer, addr string) string {
+	if host, port, _ := net.SplitHostPort(addr); host == "" {
+		host, _, _ = net.SplitHostPort(announcer)
+		return net.JoinHostPort(host, port)
+	}
+	return addr
+}
+
+// forSentinel returns a valid URL with no database, and perhaps with no credentials.
+func forSentinel(text string, credentials bool) string {
+	u := without(parsed(text), "db")
+	if u.Scheme != "unix" {
+		u.Path = ""
+	}
+	if !credentials {
+		u.User = nil
+	}
+	return u.String()
 }
 
 // Through returns the URL that reaches the same database as the same user, by

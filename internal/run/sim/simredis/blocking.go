@@ -9,16 +9,14 @@ import (
 	"github.com/lockbench/lockbench/internal/run/sim/simredis/resp"
 )
 
-func init() {
-	register(map[string]command{"WAIT": {3, 0, waitForReplicas}})
-}
-
 // wait is a command that has blocked.
 type wait struct {
 	// args runs again once one of keys holds a value of type keyType.
 	args    []string
 	keys    []string
 	keyType string
+	// replicas is the number that a WAIT asks for.
+	replicas int64
 }
 
 const errNegativeTimeout errorReply = "ERR timeout is negative"
@@ -59,29 +57,8 @@ func blockingPop(keyType string, pop func(c *call, key string)) func(*call) erro
 	}
 }
 
-// waitForReplicas is WAIT on a server that has none.
-func waitForReplicas(c *call) error {
-	replicas, err := parseInt(c.args[1])
-	if err != nil {
-		return err
-	}
-	switch timeout, err := parseInt(c.args[2]); {
-	case err != nil:
-		return errorReply("ERR timeout is not an integer or out of range")
-	case timeout < 0:
-		return errNegativeTimeout
-	case timeout > math.MaxInt64-c.ms:
-		return errorReply("ERR timeout is out of range")
-	case replicas <= 0 || c.atomic:
-		c.Int(0)
-	default:
-		c.block(new(wait), timeout, func(w *resp.Writer) { w.Int(0) })
-	}
-	return nil
-}
-
 func (c *call) blockOn(keys []string, keyType string, timeout int64) {
-	c.block(&wait{c.args, keys, keyType}, timeout, (*resp.Writer).NullArray)
+	c.block(&wait{args: c.args, keys: keys, keyType: keyType}, timeout, (*resp.Writer).NullArray)
 }
 
 // block waits for timeout milliseconds, or for ever if that is 0.
@@ -93,12 +70,17 @@ func (c *call) block(w *wait, timeout int64, timedOut func(*resp.Writer)) {
 	}
 	c.after(time.Duration(min(timeout, horizon.Milliseconds()))*time.Millisecond, func() {
 		if s.wait == w {
-			s.unblock()
-			reply := s.writer()
-			timedOut(&reply)
-			s.send(reply.Out)
+			s.answerLate(timedOut)
 		}
 	})
+}
+
+// answerLate ends the command that has blocked.
+func (s *Session) answerLate(answer func(*resp.Writer)) {
+	s.unblock()
+	reply := s.writer()
+	answer(&reply)
+	s.send(reply.Out)
 }
 
 // serveBlocked takes the keys in the order in which they were written, and each key's

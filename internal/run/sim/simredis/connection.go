@@ -74,7 +74,7 @@ func hello(c *call) error {
 	c.Int(s.protocol())
 	c.Bulk("id")
 	c.Int(s.id)
-	c.Bulk("mode", "standalone", "role", "master", "modules")
+	c.Bulk("mode", "standalone", "role", map[bool]string{false: "master", true: "replica"}[s.demoted], "modules")
 	c.Array(0)
 	return nil
 }

@@ -8,33 +8,10 @@ import (
 	"github.com/lockbench/lockbench/history"
 )
 
-type loggedWrite struct {
-	at   time.Duration
-	ms   int64
-	args []string
-}
-
-func (n *Node) replicate(args []string) {
-	if n.Replicate {
-		n.log = append(n.log, loggedWrite{n.clock.Now(), n.ms, args})
-	}
-}
-
 // Restart empties the node and ends its sessions.
 func (n *Node) Restart() {
 	n.recoverFrom(nil)
 	n.restartedAt = n.clock.Now() + n.skew
-}
-
-// Failover replaces the node with a replica that lacks the last lag of its
-// writes, and all of its scripts. It ends the node's sessions.
-func (n *Node) Failover(lag time.Duration) {
-	cut := n.clock.Now() - lag
-	kept := len(n.log)
-	for kept > 0 && n.log[kept-1].at > cut {
-		kept--
-	}
-	n.recoverFrom(n.log[:kept])
 }
 
 func (n *Node) recoverFrom(log []loggedWrite) {

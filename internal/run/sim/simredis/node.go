@@ -1,4 +1,4 @@
-// Package simredis is the simulator's Redis: a standalone Redis 8 that is called
+// Package simredis is the simulator's Redis: a Redis 8 that is called
 // directly, on a clock that the caller owns.
 //
 // It runs only the commands in its table, each of which a test compares with a
@@ -31,6 +31,8 @@ type Node struct {
 	Unsupported string
 	// Replicate keeps the log of writes that Failover needs.
 	Replicate bool
+	// Replica is nil unless the node has a standing one.
+	Replica *Replica
 
 	clock Clock
 	// skew is how far the node's clock is ahead of the caller's.
@@ -58,6 +60,8 @@ type process struct {
 	// writes counts changes to keys.
 	writes int
 	log    []loggedWrite
+	// confirmed counts the writes of the log that the replica is known to have.
+	confirmed int
 
 	scripts map[string]*scripting.Script
 	random  scripting.Random

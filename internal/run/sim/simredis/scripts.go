@@ -84,6 +84,8 @@ func (h *scriptHost) Call(w resp.Writer, args []string) []byte {
 		h.Error("ERR This Redis command is not allowed from script")
 	case h.readOnly && cmd.flags&(writes|publishes) != 0:
 		h.Error("ERR Write commands are not allowed from read-only scripts.")
+	case h.session.demoted && cmd.flags&writes != 0:
+		h.fail(errReadOnly)
 	default:
 		h.execute(cmd, args)
 	}

@@ -47,7 +47,7 @@ func info(c *call) error {
 		"Server": fmt.Sprintf("redis_version:%s redis_mode:standalone run_id:%040x server_time_usec:%d uptime_in_seconds:%d uptime_in_days:%d",
 			scripting.Version, c.replacements+1, c.microseconds(), uptime, uptime/86400),
 		"Persistence": "loading:0 async_loading:0 aof_enabled:0",
-		"Replication": "role:master connected_slaves:0 master_failover_state:no-failover master_repl_offset:0",
+		"Replication": c.session.replication() + " master_failover_state:no-failover master_repl_offset:0",
 		"Cluster":     "cluster_enabled:0",
 	}
 	var sections []string
@@ -60,11 +60,37 @@ func info(c *call) error {
 	return nil
 }
 
+// peerHost and peerPort stand for the address of a server's primary or replica, which no client can dial.
+const peerHost, peerPort = "233.252.0.2", "6379"
+
+func (s *Session) replication() string {
+	switch {
+	case s.demoted:
+		return "role:slave master_host:" + peerHost + " master_port:" + peerPort + " master_link_status:up connected_slaves:0"
+	case s.node.Replica != nil:
+		return "role:master connected_slaves:1 slave0:ip=" + peerHost + ",port=" + peerPort + ",state=online,offset=0,lag=0"
+	}
+	return "role:master connected_slaves:0"
+}
+
 func role(c *call) error {
+	if c.session.demoted {
+		port, _ := parseInt(peerPort)
+		c.Array(5)
+		c.Bulk("slave", peerHost)
+		c.Int(port)
+		c.Bulk("connected")
+		c.Int(0)
+		return nil
+	}
 	c.Array(3)
 	c.Bulk("master")
-	c.Int(0)
-	c.Array(0)
+	if c.Int(0); c.Replica == nil {
+		c.Array(0)
+	} else {
+		c.Array(1)
+		c.Strings(peerHost, peerPort, "0")
+	}
 	return nil
 }
 

@@ -18,6 +18,9 @@ type Session struct {
 	held    []byte
 	closed  bool
 	quit    bool
+	// demoted says that its server has become the replica. logged is the length of the log after its last write.
+	demoted bool
+	logged  int
 	// call saves an allocation for each command.
 	call call
 
@@ -42,8 +45,8 @@ func (n *Node) Open(push func(values []byte)) *Session {
 	return s
 }
 
-// Ended reports that the node has closed the connection: it has restarted or failed
-// over since the session began, or it has answered QUIT.
+// Ended reports that the node has closed the connection: a restart or a failover
+// has ended the session, or it has answered QUIT.
 func (s *Session) Ended() bool { return s.quit || s.process != s.node.process }
 
 // Close tells the node that the client has gone.
@@ -87,6 +90,8 @@ func (s *Session) run(out []byte, args []string) []byte {
 		c.reject(args[0], err)
 	case !s.resp3 && s.subscribed() && cmd.flags&whileSubscribed == 0:
 		c.Error("ERR Can't execute '" + fullName(args) + "': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context")
+	case s.demoted && cmd.flags&writes != 0:
+		c.reject(args[0], errReadOnly)
 	case s.transaction.open && cmd.flags&immediate == 0:
 		c.enqueue(cmd, args)
 	default:

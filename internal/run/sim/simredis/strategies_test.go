@@ -83,7 +83,7 @@ type shop struct {
 
 func (s *shop) connect() (clients []*redis.Client) {
 	for _, node := range s.nodes {
-		client := wire.NewClient(wire.Endpoint{Addr: "127.0.0.1:1", Dial: node.dial}, new(workload.Defaults()))
+		client := wire.NewClient(wire.Endpoint{Addrs: []string{"127.0.0.1:1"}, Dial: node.dial}, new(workload.Defaults()))
 		s.t.Cleanup(func() { client.Close() })
 		clients = append(clients, client)
 	}
@@ -150,6 +150,9 @@ func TestEveryStrategyGetsTheSameReplies(t *testing.T) {
 	server := startReal(t)
 	var traffic strings.Builder
 	for _, strategy := range strategies.Builtin() {
+		if strategy.NeedsReplica { // Here the clock stands still, so its WAIT would never end.
+			continue
+		}
 		t.Run(strategy.Name, func(t *testing.T) {
 			unknown := slices.DeleteFunc(slices.Clone(strategy.NeedsOneOf), func(command string) bool { return server.knows(t, command) })
 			if len(unknown) > 0 && len(unknown) == len(strategy.NeedsOneOf) {
