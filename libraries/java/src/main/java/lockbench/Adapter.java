@@ -6,6 +6,7 @@ import com.google.gson.GsonBuilder;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -42,7 +43,9 @@ final class Adapter {
 
   /** Answers requests until the input ends. This thread never waits for the library. */
   void serve() throws IOException {
-    warmUp();
+    // A machine that is too busy to finish this in time gets its hello anyway.
+    CompletableFuture.runAsync(this::warmUp, background)
+        .completeOnTimeout(null, 10, TimeUnit.SECONDS).join();
     say(new Hello(library.name(), library.kind(), 2));
     var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line = input.readLine(); line != null; line = input.readLine()) {
@@ -54,7 +57,7 @@ final class Adapter {
   }
 
   /** Takes a client through its life, since a cold JVM's first calls would look like a pause. */
-  private void warmUp() throws IOException {
+  private void warmUp() {
     try (var redis = new StubRedis(background)) {
       rehearse("open", redis, null);
       for (String key : List.of(StubRedis.ONE, StubRedis.NIL)) {
@@ -62,6 +65,8 @@ final class Adapter {
         rehearse("release", redis, key);
       }
       rehearse("close", redis, null);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
@@ -69,7 +74,7 @@ final class Adapter {
   private void rehearse(String op, StubRedis redis, String key) {
     var request = new Request(
         0, op, "warm-up", List.of(redis.url()), "standalone", null, "w", key, 1000, 100);
-    json.toJson(answer(request).completeOnTimeout(null, 10, TimeUnit.SECONDS).join());
+    json.toJson(answer(request).join());
   }
 
   private CompletableFuture<Answer> answer(Request request) {

@@ -22,12 +22,15 @@ public final class Main {
       case "java-redisson-fenced" ->
           new Library(redisson + " RFencedLock", "fenced", RedissonLocks::fenced);
       case "spring-integration" ->
-          new Library(spring + " RedisLockRegistry", "fixed", SpringLocks::open);
+          new Library(spring + " RedisLockRegistry", "fixed", SpringLocks::lease);
+      case "spring-integration-renewing" ->
+          new Library(spring + " RedisLockRegistry, renewed", "renewing", SpringLocks::renewing);
       default -> null;
     };
     if (library == null) {
       System.err.println("Name one adapter: java-redisson, java-redisson-lease,"
-          + " java-redisson-fair, java-redisson-fenced or spring-integration.");
+          + " java-redisson-fair, java-redisson-fenced, spring-integration"
+          + " or spring-integration-renewing.");
       System.exit(2);
     }
     new Adapter(library).serve();

@@ -6,14 +6,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
+import java.util.function.Consumer;
 import lockbench.Library.Client;
 import lockbench.Library.Hold;
 import lockbench.Library.Settings;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.integration.redis.util.RedisLockRegistry;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
-/** Spring Integration's RedisLockRegistry on Lettuce. As it ships, it polls and never renews. */
+/** Spring Integration's RedisLockRegistry on Lettuce. */
 final class SpringLocks {
   /** All clients share Lettuce's threads. */
   private static final LettuceClientConfiguration LETTUCE =
@@ -21,7 +23,18 @@ final class SpringLocks {
 
   private SpringLocks() {}
 
-  static Client open(Settings settings) {
+  /** As it ships, the registry never renews. */
+  static Client lease(Settings settings) {
+    return open(settings, registry -> {}, () -> {});
+  }
+
+  static Client renewing(Settings settings) {
+    var scheduler = new ThreadPoolTaskScheduler();
+    scheduler.initialize();
+    return open(settings, r -> r.setRenewalTaskScheduler(scheduler), scheduler::shutdown);
+  }
+
+  private static Client open(Settings settings, Consumer<RedisLockRegistry> setUp, Runnable stop) {
     if (!List.of("standalone", "replica").contains(settings.topology())) {
       throw new UnsupportedOperationException("topology " + settings.topology());
     }
@@ -30,7 +43,9 @@ final class SpringLocks {
         LETTUCE);
     factory.start();
     var registry = new RedisLockRegistry(factory, "spring-integration", settings.ttlMs());
+    setUp.accept(registry);
     Runnable close = () -> {
+      stop.run();
       factory.destroy();
       registry.destroy();
     };
