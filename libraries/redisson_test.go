@@ -18,7 +18,7 @@ import (
 
 // redissonTheory is what RLock must break, with its watchdog and with a lease: the
 // initials of the properties, or "/" where the scenario has nothing to strike. It covers
-// every built-in scenario but chaos, whose faults fall differently in real time.
+// every scenario that both engines run but chaos, whose faults fall differently in real time.
 var redissonTheory = []struct{ scenario, watchdog, lease string }{
 	// One holder at a time. A dead holder's key expires, and waiters wake at its PTTL.
 	{"single-server", "", ""},
