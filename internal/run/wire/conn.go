@@ -293,10 +293,11 @@ func (c *Conn) checkAccess(command *Command, reply []byte) {
 }
 
 // Refusal words a reply by which a node refuses to serve its client at all, or
-// returns "" for any other reply. A strategy may try the optional commands in vain.
+// returns "" for any other reply. A strategy may try the commands of NeedsOneOf in vain, and
+// any may try WAITAOF, as Redisson does to find out whether the server has it.
 func Refusal(setup *run.Setup, node workload.NodeID, command string, reply []byte) string {
 	if !refusal.Of(reply) || setup.TopologyAt(node) != strategies.Standalone && refusal.Redirects(reply) ||
-		slices.Contains(setup.Strategy.NeedsOneOf, strings.ToUpper(command)) && bytes.Contains(reply, []byte("unknown command")) {
+		(command == "waitaof" || slices.Contains(setup.Strategy.NeedsOneOf, strings.ToUpper(command))) && bytes.Contains(reply, []byte("unknown command")) {
 		return ""
 	}
 	text, _, _ := bytes.Cut(reply[1:], []byte("\r"))

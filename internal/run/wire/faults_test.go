@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lockbench/lockbench/history"
+	"github.com/lockbench/lockbench/internal/fixture/rig"
 )
 
 func TestAFaultStrikesOneCommandOfAPipeline(t *testing.T) {
@@ -116,5 +117,27 @@ func TestANodeThatRefusesTheLockItselfEndsTheRun(t *testing.T) {
 	s.Advance(time.Second)
 	if aborts := s.Events(history.Abort); len(aborts) != 1 || !strings.Contains(aborts[0].Info().Note, "n1 refused EVAL: NOPERM User x") {
 		t.Errorf("aborts %+v, want one that quotes the node", aborts)
+	}
+}
+
+func TestRepliesThatALockMustExpectDoNotEndTheRun(t *testing.T) {
+	for _, c := range []struct {
+		topology, command, reply string
+		ends                     bool
+	}{
+		{"standalone", "waitaof", "ERR unknown command 'WAITAOF'", false},
+		{"standalone", "set", "READONLY You can't write against a read only replica.", true},
+		{"replica", "set", "READONLY You can't write against a read only replica.", false},
+		{"cluster", "set", "MOVED 1 127.0.0.1:1", false},
+		{"cluster", "eval", "CROSSSLOT Keys in request don't hash to the same slot", true},
+	} {
+		r := rig.New(t, 1, "topology: "+c.topology)
+		r.Wait("s1.w1")
+		s := open(r)
+		s.answers = map[string][]string{c.command: {"-" + c.reply + "\r\n"}}
+		s.send(c.command + " x 0")
+		if s.Advance(time.Second); c.ends != (len(s.Events(history.Abort)) > 0) {
+			t.Errorf("%+v: the aborts are %+v", c, s.Events(history.Abort))
+		}
 	}
 }
