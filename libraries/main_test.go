@@ -1,18 +1,16 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/fixture/livetest"
-	"github.com/lockbench/lockbench/results"
 )
 
 func TestAMissingToolIsNamed(t *testing.T) {
@@ -47,31 +45,30 @@ func TestPathsAndReplayCommandsAreTheUsersAndNoProcessIsLeft(t *testing.T) {
 	if err := errors.Join(err, os.Mkdir(home, 0o777), os.WriteFile(filepath.Join(home, "mine.yaml"), []byte(scenario), 0o666)); err != nil {
 		t.Fatal(err)
 	}
-	shell := func(script string, args ...string) {
+	shell := func(script string, args ...string) string {
 		t.Helper()
 		cmd := exec.Command("sh", append([]string{"-c", script, "sh"}, args...)...)
 		cmd.Dir = home
-		if output, err := cmd.CombinedOutput(); err != nil {
+		output, err := cmd.CombinedOutput()
+		if err != nil {
 			t.Fatalf("%s: %v\n%s", script, err, output)
 		}
+		return string(output)
 	}
 	shell(`go run -C "$1" . redis-py build`, libraries)
 	t.Parallel()
-	shell(`go run -C "$1" . redis-py,redis-semaphore --scenario mine.yaml --runs 1 --out out --redis-server "$2"`, libraries, livetest.Program(t))
+	printed := shell(`go run -C "$1" . redis-py,redis-semaphore --scenario mine.yaml --runs 1 --out out --redis-server "$2"`, libraries, livetest.Program(t))
 
-	text, err := os.ReadFile(filepath.Join(home, "out", "results.json"))
-	if err != nil {
-		t.Fatal(err)
+	if _, err := os.Stat(filepath.Join(home, "out", "results.json")); err != nil {
+		t.Error(err)
 	}
-	r, err := results.Decode(bytes.NewReader(text))
-	if err != nil {
-		t.Fatal(err)
+	replay := regexp.MustCompile(`(?m)^  \S.* replay --strategy .*$`).FindString(printed)
+	if replay == "" {
+		t.Fatalf("a pause past the TTL breaks a lease, but no replay command was printed:\n%s", printed)
 	}
-	exclusion := r.Cell("redis-py", "mine").Properties.Of(checker.Exclusion)
-	if exclusion.Verdict != checker.Broken {
-		t.Fatalf("exclusion is %s, want broken: %s", exclusion.Verdict, exclusion.Reason)
+	if story := shell(replay + " --out ''"); !strings.Contains(story, "exclusion is broken") {
+		t.Errorf("%s told another story:\n%s", replay, story)
 	}
-	shell(exclusion.Replay + " --out ''")
 
 	// A killed process takes a moment to go.
 	for deadline := time.Now().Add(10 * time.Second); len(processesIn(home)) > 0; time.Sleep(50 * time.Millisecond) {
