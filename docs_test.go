@@ -1,95 +1,132 @@
+// The manual's commands run in programs of their own, where the race detector would see nothing.
+
+//go:build !race
+
 package lockbench_test
 
 import (
-	"errors"
+	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/lockbench/lockbench/internal/fixture/livetest"
+	"github.com/lockbench/lockbench/internal/fixture/manual"
 	"github.com/lockbench/lockbench/internal/fixture/testenv"
+	"github.com/lockbench/lockbench/internal/run/live/node"
+	"github.com/lockbench/lockbench/internal/run/live/postgres"
+	"github.com/lockbench/lockbench/strategies"
 )
 
 var (
-	shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
-	link       = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
-	// A command that needs real servers is checked for its flags only. The live engine's tests run it.
-	needsServers = regexp.MustCompile(`^lockbench bench|--engine live|--redis|--exec`)
+	link    = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	// An anchor is a heading in lower case, with hyphens for its spaces and no punctuation.
+	punctuation = regexp.MustCompile(`[^\w -]`)
 )
 
-// The shell function stands in for the program, and cuts each command's work down.
-const quickLockbench = `lockbench() {
-	case "$1" in
-	run|sweep) "$PROGRAM" "$@" --runs 1 ;;
-	search) "$PROGRAM" "$@" --budget 60 ;;
-	*) "$PROGRAM" "$@" ;;
-	esac
-}
-`
-
-func pages(t *testing.T) map[string]string {
-	t.Helper()
-	paths, err := filepath.Glob("docs/*.md")
-	texts := map[string]string{}
-	for _, path := range append(paths, "README.md") {
-		text, readErr := os.ReadFile(path)
-		texts[path], err = string(text), errors.Join(err, readErr)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return texts
-}
-
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
-	for path, text := range pages(t) {
+	for path, text := range manual.Pages(t, ".") {
 		for _, match := range link.FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
+			target := path
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(path), match[1])
+			}
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", path, err)
+			} else if match[2] != "" && !hasAnchor(target, match[2]) {
+				t.Errorf("%s: %s has no heading for #%s", path, target, match[2])
 			}
 		}
 	}
 }
 
+func hasAnchor(path, anchor string) bool {
+	text, _ := os.ReadFile(path)
+	for _, match := range heading.FindAllStringSubmatch(string(text), -1) {
+		if strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-") == anchor {
+			return true
+		}
+	}
+	return false
+}
+
+// The commands that need an adapter run in the tests of libraries/.
 func TestCommandsInTheDocsRun(t *testing.T) {
 	if runtime.GOOS == "windows" || testing.Short() {
 		t.Skip("it builds the program and needs a POSIX shell")
 	}
-	program := testenv.Build(t)
-	for path, text := range pages(t) {
-		t.Run(path, func(t *testing.T) {
-			dir := t.TempDir()
-			if err := os.CopyFS(filepath.Join(dir, "examples", "scenarios"), os.DirFS("examples/scenarios")); err != nil {
-				t.Fatal(err)
-			}
-			for _, command := range commandsIn(text) {
-				if needsServers.MatchString(command) {
-					command = strings.Replace(command, " --", " --help --", 1) + " --help"
-				}
-				cmd := exec.Command("sh", "-c", quickLockbench+command)
-				cmd.Dir, cmd.Env = dir, append(os.Environ(), "PROGRAM="+program)
-				output, err := cmd.CombinedOutput()
-				// These two show a violation, which is their exit code 1.
-				finds := strings.HasPrefix(command, "lockbench check") || strings.HasPrefix(command, "lockbench search")
-				if err != nil && (!finds || cmd.ProcessState.ExitCode() != 1) {
-					t.Errorf("%s: %v\n%s", command, err, output)
+	t.Parallel()
+	// This is lockbench with one more strategy, so it serves the example's commands as well.
+	program := testenv.Build(t, "examples/mylock/cmd/lockbench")
+	path := "PATH=" + filepath.Dir(program) + string(os.PathListSeparator) + os.Getenv("PATH")
+	goRun := regexp.MustCompile(`go run \S+`)
+	var pages sync.WaitGroup
+	defer pages.Wait()
+	atOnce := make(chan struct{}, 4)
+	for name, text := range manual.Pages(t, ".") {
+		dir := t.TempDir()
+		if err := os.CopyFS(filepath.Join(dir, "examples", "scenarios"), os.DirFS("examples/scenarios")); err != nil {
+			t.Fatal(err)
+		}
+		atOnce <- struct{}{}
+		pages.Go(func() {
+			defer func() { <-atOnce }()
+			for _, command := range manual.Commands(text) {
+				if !command.NeedsAdapter() {
+					t.Run(name, func(t *testing.T) {
+						withServers(t, manual.Command(goRun.ReplaceAllString(string(command), "lockbench")).Shortened()).Run(t, dir, path)
+					})
 				}
 			}
 		})
 	}
 }
 
-func commandsIn(page string) (commands []string) {
-	for _, block := range shellBlock.FindAllStringSubmatch(page, -1) {
-		for line := range strings.Lines(strings.ReplaceAll(block[1], "\\\n", " ")) {
-			line, _, _ = strings.Cut(strings.Replace(line, "go run ./cmd/lockbench", "lockbench", 1), " # ")
-			if strings.HasPrefix(line, "lockbench ") {
-				commands = append(commands, strings.TrimSpace(line))
-			}
-		}
+var serverURL = regexp.MustCompile(`(?:rediss?|postgres)://\S+`)
+
+// withServers starts a server for each URL in a command, and returns the command with their URLs.
+func withServers(t *testing.T, command manual.Command) manual.Command {
+	if command.Live() {
+		livetest.Program(t)
 	}
-	return commands
+	if command.Has("postgres") || command.Has("sql-") {
+		livetest.NeedPostgres(t)
+	}
+	return manual.Command(serverURL.ReplaceAllStringFunc(string(command), func(url string) string {
+		switch {
+		case strings.HasPrefix(url, "postgres"):
+			server, err := postgres.Start(t.Context(), 1)
+			if err != nil {
+				t.Fatal(err)
+			}
+			t.Cleanup(server.Close)
+			return server.URL
+		case strings.Contains(url, "tester@"): // The manual's password is three dots.
+			return strings.Replace(livetest.Start(t, "--user", "tester", "on", ">...", "~*", "+@all").URL, "//", "//tester@", 1)
+		case strings.Contains(url, ":263"):
+			return seedOf(t, strategies.Sentinel)
+		case strings.Contains(url, ":7000") || strings.Contains(url, ":6401"):
+			return seedOf(t, strategies.Cluster)
+		}
+		return livetest.Start(t).URL
+	}))
+}
+
+func seedOf(t *testing.T, topology strategies.Topology) string {
+	supply, err := node.Own(t.Context(), livetest.Program(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(supply.Close)
+	deployment, err := supply.Deployment(t.Context(), topology, node.Replication{Standing: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = deployment.Release(context.Background(), node.Keys{}) })
+	return deployment.Seeds[0]
 }

@@ -23,7 +23,7 @@ import (
 // BenchmarkCheckCommand times "lockbench check" on 100,000 and 1,000,000 requests
 // from 12 workers, with 10% unknown outcomes and no moment of quiet.
 func BenchmarkCheckCommand(b *testing.B) {
-	program := testenv.Build(b)
+	program := testenv.Build(b, "cmd/lockbench")
 	for name, trouble := range map[string]float64{"legal": 0, "illegal": 1e-4} {
 		b.Run(name, func(b *testing.B) {
 			check := func(requests int) (seconds, peakMB float64) {

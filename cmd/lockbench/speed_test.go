@@ -12,7 +12,7 @@ import (
 
 // timer returns a function that times "lockbench run" with more arguments.
 func timer(b *testing.B) func(args string, env ...string) (seconds, peakMB float64) {
-	program := testenv.Build(b)
+	program := testenv.Build(b, "cmd/lockbench")
 	return func(args string, env ...string) (float64, float64) {
 		cmd := exec.Command(program, append([]string{"run", "--out="}, strings.Fields(args)...)...)
 		cmd.Env = append(os.Environ(), env...)

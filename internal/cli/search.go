@@ -48,6 +48,8 @@ once it has come back on real processes, under real signals.`,
 				return err
 			} else if budget < search.MinBudget || budget > search.MaxBudget {
 				return fmt.Errorf("--budget must be from %d to %d runs, not %d", search.MinBudget, search.MaxBudget, budget)
+			} else if where.live.postgres != "" {
+				return errors.New("a search keeps its stock in Redis: leave out --postgres")
 			} else if where.name == engine.Live && shard.Shard != nil {
 				return errors.New("--shard needs the simulator, whose runs repeat exactly: in real time, give each machine its own --seed")
 			}
@@ -79,6 +81,7 @@ once it has come back on real processes, under real signals.`,
 	cmd.Flags().BoolVar(&first, "first", false, "stop at a strategy's first bug")
 	where.register(cmd)
 	cmd.Flags().Lookup("parallel").Usage = "on live, the most `runs` at once (default: as many as the machine keeps up with)"
+	cmd.Flags().Lookup("postgres").Hidden = true
 	shard.register(cmd)
 	out.register(cmd, a, defaultOut)
 	gate.register(cmd)

@@ -158,7 +158,7 @@ func (r *runner) prepareServers() error {
 	if err = cmp.Or(err, r.ctx.Err()); err != nil {
 		return err
 	}
-	limit := time.After(time.Minute) // This is longer than an adapter gets for its hello.
+	limit := time.After(4 * time.Minute) // This is longer than an adapter gets for its hello and its client.
 	for _, s := range spawned {
 		select {
 		case err := <-s.ready:

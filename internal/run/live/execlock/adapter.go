@@ -25,7 +25,7 @@ import (
 
 const (
 	// helloTimeout leaves a JVM time to start on a busy machine.
-	helloTimeout = 30 * time.Second
+	helloTimeout = 90 * time.Second
 	// exitGrace is how long an adapter that is ending may take to exit.
 	exitGrace = time.Second
 )
