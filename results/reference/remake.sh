@@ -34,7 +34,7 @@ sweep() {
 	quietly sweep "$@" --out sweeps
 	cp sweeps/charts/*.* new/charts
 }
-sweep --vary ttl=1s,5s,10s,20s,30s
+sweep --vary ttl=5s,10s,15s,20s,30s --set work=3s --set pause=8s
 sweep --vary ttl=2s,5s,10s,20s --vary pause=1s,4s,8s,15s,30s
 sweep --vary wait=0,100ms,500ms,2s,forever
 

@@ -23,8 +23,8 @@ const (
 	realTries = 2
 	// finalTries is how often a shrunk find is, to say how often it comes back.
 	finalTries = 5
-	// suspectsAtOnce keeps the machine busy, and wastes little if the first of them is real.
-	suspectsAtOnce = 12
+	// suspectsAtOnce is for each bug. It wastes little if the first of them is real.
+	suspectsAtOnce = 4
 )
 
 // likeness is the same for two finds that break the same chain of properties under the same faults, at the same steps.
@@ -42,7 +42,7 @@ func (f *find) likeness() likeness {
 }
 
 // vetSuspects confirms or dismisses every suspect whose bug is not known yet, the simplest first.
-func (h *hunt) vetSuspects(ctx context.Context) error {
+func (h *hunt) vetSuspects(ctx context.Context) (err error) {
 	slices.SortFunc(h.suspects, func(a, b *find) int {
 		return cmp.Or(len(a.scenario.Faults)-len(b.scenario.Faults), a.number-b.number)
 	})
@@ -52,27 +52,45 @@ func (h *hunt) vetSuspects(ctx context.Context) error {
 		name := f.symptom.String()
 		return proved[name] || h.finds[name] != nil || refuted[f.likeness()] || h.stopAt < h.begun
 	}
+	var recurring []*find
 	for {
-		if h.suspects = slices.DeleteFunc(h.suspects, settled); len(h.suspects) == 0 {
-			return nil
-		}
-		batch := slices.Clone(h.suspects[:min(suspectsAtOnce, len(h.suspects))])
-		h.suspects = h.suspects[len(batch):]
-		recurring, err := h.recurring(ctx, batch)
-		if err != nil {
-			return err
-		}
-		h.dismissed += len(batch) - len(recurring)
-		for _, f := range recurring {
-			if settled(f) {
-				continue
-			}
-			if proved[f.symptom.String()], err = h.tryForReal(ctx, f); err != nil {
+		h.suspects, recurring = slices.DeleteFunc(h.suspects, settled), slices.DeleteFunc(recurring, settled)
+		if len(recurring) == 0 {
+			batch := takeForEachBug(&h.suspects, suspectsAtOnce)
+			if len(batch) == 0 {
+				return nil
+			} else if recurring, err = h.recurring(ctx, batch); err != nil {
 				return err
 			}
-			refuted[f.likeness()] = !proved[f.symptom.String()]
+			h.dismissed += len(batch) - len(recurring)
+		}
+		// A run takes its real time, so those for different bugs are made side by side.
+		round := takeForEachBug(&recurring, 1)
+		tries := make([][]*trial, len(round))
+		if err := each(ctx, round, len(round), func(ctx context.Context, i int) (err error) {
+			tries[i], err = h.onRealProcesses(ctx, round[i].scenario, realTries)
+			return err
+		}); err != nil {
+			return err
+		}
+		for i, f := range round {
+			cameBack := h.weigh(f, tries[i])
+			proved[f.symptom.String()], refuted[f.likeness()] = cameBack, !cameBack
 		}
 	}
+}
+
+// takeForEachBug removes the first few finds of each bug from a list, and returns them.
+func takeForEachBug(finds *[]*find, few int) (taken []*find) {
+	counts := map[string]int{}
+	*finds = slices.DeleteFunc(*finds, func(f *find) bool {
+		if counts[f.symptom.String()]++; counts[f.symptom.String()] > few {
+			return false
+		}
+		taken = append(taken, f)
+		return true
+	})
+	return taken
 }
 
 // recurring makes some suspects again, and returns those that may be real, the most reliable first.
@@ -89,13 +107,9 @@ func (h *hunt) recurring(ctx context.Context, suspects []*find) ([]*find, error)
 	return recurring, err
 }
 
-// tryForReal keeps whatever a suspect's scenario breaks on real processes, and reports whether
+// weigh keeps whatever a suspect's scenario broke on real processes, and reports whether
 // that includes the suspect's own bug. If no try has a verdict, neither has the search.
-func (h *hunt) tryForReal(ctx context.Context, suspect *find) (proved bool, err error) {
-	tries, err := h.onRealProcesses(ctx, suspect.scenario, realTries)
-	if err != nil {
-		return false, err
-	}
+func (h *hunt) weigh(suspect *find, tries []*trial) (proved bool) {
 	for _, t := range tries {
 		for _, f := range h.findsIn(t, suspect.number) {
 			_, f.confirmed = tally(tries, f.symptom.Chain)
@@ -109,7 +123,7 @@ func (h *hunt) tryForReal(ctx context.Context, suspect *find) (proved bool, err 
 		h.dismissed++
 		h.count(tries[0])
 	}
-	return proved, nil
+	return proved
 }
 
 // confirm gives a find its shrunk scenario, unless that never comes back.

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/results"
@@ -65,16 +67,17 @@ func (h *hunt) keep(f *find) {
 func (h *hunt) conclude(ctx context.Context, summary results.Search) (cells []results.Cell, err error) {
 	finds := slices.SortedFunc(maps.Values(h.finds), func(a, b *find) int { return cmp.Or(a.number-b.number, a.symptom.Chain-b.symptom.Chain) })
 	summary.Coverage, summary.Stalls = nil, nil
+	finds = slices.DeleteFunc(finds, func(f *find) bool { return f.number > h.stopAt })
+	// One find keeps the simulator busy. In real time, shrinking mostly sleeps.
+	atOnce := 1
+	if h.realTime() {
+		atOnce = len(finds)
+	}
+	if err := each(ctx, finds, atOnce, func(ctx context.Context, i int) error { return h.retell(ctx, finds[i]) }); err != nil {
+		return nil, err
+	}
 	told := map[likeness]bool{}
 	for _, f := range finds {
-		if f.number > h.stopAt {
-			break
-		}
-		if len(f.Symptoms) > 0 {
-			if err := h.retell(ctx, f); err != nil {
-				return nil, err
-			}
-		}
 		// In real time a bug is named only by a property, so two names may come down to the same faults.
 		if h.realTime() && told[f.likeness()] {
 			continue
@@ -93,8 +96,21 @@ func (h *hunt) conclude(ctx context.Context, summary results.Search) (cells []re
 	return cells, nil
 }
 
-// retell shrinks a find, and runs it again for its story.
+// each calls do with the index of each find, so many at once.
+func each(ctx context.Context, finds []*find, atOnce int, do func(ctx context.Context, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for i := range finds {
+		group.Go(func() error { return do(ctx, i) })
+	}
+	return group.Wait()
+}
+
+// retell shrinks a find, and runs it again for its story. A run with no verdict is left as it is.
 func (h *hunt) retell(ctx context.Context, f *find) error {
+	if len(f.Symptoms) == 0 {
+		return nil
+	}
 	t, err := (&shrinker{h, f.symptom}).shrink(ctx, f.trial)
 	if err != nil {
 		return err
@@ -104,7 +120,7 @@ func (h *hunt) retell(ctx context.Context, f *find) error {
 	job := h.job(t.scenario)
 	job.Tell, job.Twice = engine.TellAlways, true
 	outcome, err := h.engine.Run(ctx, job)
-	if f.trial = t; len(outcome.Symptoms) > 0 {
+	if f.trial = new(*t); len(outcome.Symptoms) > 0 { // Another find may share the trial.
 		f.Outcome = outcome
 	} else { // A lock that does not replay may pass this time. Its violation still stands.
 		f.Notes = append(f.Notes, outcome.Notes...)
