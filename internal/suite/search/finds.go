@@ -85,7 +85,11 @@ func (h *hunt) conclude(ctx context.Context, summary results.Search) (cells []re
 		told[f.likeness()] = true
 		s := f.scenario
 		s.Name, s.Summary = findName, fmt.Sprintf("What a search found against %s, on seed %d.", h.strategy.Name, h.Seed)
-		cell := suite.CellOf(f.Outcome, h.Seed, h.Replay(h.strategy.Name, &suite.Variant{Source: "calm", Settings: s.Settings(), Scenario: s}, h.Seed))
+		replay := h.Replay(h.strategy.Name, &suite.Variant{Source: "calm", Settings: s.Settings(), Scenario: s}, h.Seed)
+		cell := h.cellOf(f.trial, replay)
+		if len(f.Symptoms) == 0 { // The lack of a verdict is what it found.
+			cell = suite.CellOf(f.Outcome, h.Seed, replay)
+		}
 		cell.Runs = f.number + 1
 		summary.Found = &results.Counterexample{
 			YAML: s.YAML(), Faults: len(s.Faults), Workers: int(s.Servers * s.Workers), Requests: int(s.Requests), Bug: f.symptom.String(), Last: f.last,

@@ -12,12 +12,23 @@ import (
 func (h *hunt) firstFaults() (singles []*node) {
 	for _, base := range h.bases {
 		for i := range base.outcome.Positions {
-			for _, m := range h.repertoire.moves(&base.outcome.Positions[i]) {
+			for _, m := range h.movesOn(base.testbed, &base.outcome.Positions[i]) {
 				singles = append(singles, &node{testbed: base.testbed, parent: base, move: m})
 			}
 		}
 	}
 	return singles
+}
+
+// movesOn returns the first faults to try at a position of a testbed.
+func (h *hunt) movesOn(t *testbed, position *engine.Position) []move {
+	switch {
+	case t.only == nil:
+		return h.repertoire.moves(position)
+	case position.Step.OnWire():
+		return nil
+	}
+	return []move{{position: position, fault: t.only}}
 }
 
 // secondFaults returns a node for each fault at each state that a single fault is the

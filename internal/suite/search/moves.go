@@ -61,6 +61,8 @@ var (
 		restart, {Do: "failover", Lag: "0.5*ttl"}, {Do: "clock-jump", By: beyond}, {Do: "evict"},
 	}
 	minorityDown = workload.Fault{Do: "partition", For: pastBound, Mode: workload.Refusing, Server: workload.AllServers, Nodes: workload.Minority}
+	// A lock owes progress beside a silent node only if its timeout is short, so this has a testbed of its own.
+	minoritySilent = workload.Fault{Do: "partition", For: pastBound, Server: workload.AllServers, Nodes: workload.Minority}
 )
 
 // repertoire holds the faults to try on a strategy, by where they strike.
@@ -90,6 +92,8 @@ func newRepertoire(strategy strategies.Strategy) *repertoire {
 
 func (r *repertoire) at(place plan.Place) []workload.Fault {
 	switch {
+	case place.Step == workload.AfterCheck: // Nothing lies between it and before-write.
+		return nil
 	case place.Step.OnStore():
 		return r.onStore[place.Phase]
 	case place.Step.OnWire():

@@ -232,12 +232,17 @@ func (t *trial) answered() bool {
 // count adds a run to the cell. One that proved nothing adds no verdict.
 func (h *hunt) count(t *trial) {
 	if len(t.Symptoms) == 0 && !t.noVerdict() {
-		cell := suite.CellOf(t.Outcome, h.Seed, "")
-		for _, property := range cell.With(checker.Unknown) {
-			*cell.Properties.Of(property) = results.Property{Verdict: checker.NotApplicable, Seed: h.Seed, Reason: "under these faults the run proved nothing"}
-		}
-		h.cell.Add(cell)
+		h.cell.Add(h.cellOf(t, ""))
 	}
+}
+
+// cellOf returns a run's cell. A fault may leave a property with no evidence, and that does not make the search unknown.
+func (h *hunt) cellOf(t *trial, replay string) *results.Cell {
+	cell := suite.CellOf(t.Outcome, h.Seed, replay)
+	for _, property := range cell.With(checker.Unknown) {
+		*cell.Properties.Of(property) = results.Property{Verdict: checker.NotApplicable, Seed: h.Seed, Reason: "under these faults the run proved nothing"}
+	}
+	return cell
 }
 
 // The purposes of random sources.

@@ -37,10 +37,28 @@ var twoBugs = strategies.Strategy{Name: "two-bugs", Kind: strategies.Fixed, Node
 	}
 }}
 
+// noTimeout is redsync on clients that wait for ever, so one silent node stops it.
+var noTimeout = strategies.Strategy{Name: "no-timeout", Kind: strategies.Fixed, Nodes: 3, NewLocker: func(cfg strategies.Config) strategies.Locker {
+	for i, node := range cfg.Nodes {
+		cfg.Nodes[i] = node.WithTimeout(0)
+	}
+	return builtin("redsync").NewLocker(cfg)
+}}
+
+func TestALockOwesProgressBesideASilentNode(t *testing.T) {
+	for want, strategy := range map[checker.Verdict]strategies.Strategy{checker.Broken: noTimeout, checker.Held: builtin("redsync")} {
+		all := testbeds(strategy)
+		c := search(t, strategy, Search{Seed: 1, Budget: MinBudget, workloads: all[len(all)-1:]})
+		if got := c.Properties.Of(checker.Progress); got.Verdict != want {
+			t.Errorf("%s: progress is %s, want %s: %v", strategy.Name, got.Verdict, want, got.Witness)
+		}
+	}
+}
+
 var pool engine.Engine
 
 func TestMain(m *testing.M) {
-	sim.ServeIfChild(slices.Concat(strategies.Builtin(), flawed.All, []strategies.Strategy{twoBugs}))
+	sim.ServeIfChild(slices.Concat(strategies.Builtin(), flawed.All, []strategies.Strategy{twoBugs, noTimeout}))
 	pool = sim.NewPool(sim.Program{})
 	defer pool.Close()
 	m.Run()

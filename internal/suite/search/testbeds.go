@@ -14,6 +14,8 @@ type testbed struct {
 	workload.Scenario
 	// nodes are the lock nodes that a fault on a command or a link strikes.
 	nodes workload.Nodes
+	// only, if set, is the one first fault to try on it.
+	only *workload.Fault
 }
 
 // The TTLs lie above the client's timeout, below it, and below a second. The
@@ -55,7 +57,18 @@ func testbeds(strategy strategies.Strategy) []testbed {
 	// A waiter that misses a release is rescued by the next one, unless it is the last buyer.
 	duel := newTestbed(ttls[0], ttls[0]*3/10, strategies.Forever, [2]workload.Count{2, 1})
 	duel.Requests, duel.nodes = 2, all[0].nodes
-	return append(all, t, duel)
+	return withSilentMinority(append(all, t, duel), strategy, ttls[0])
+}
+
+// withSilentMinority adds a testbed for a lock that can do without some of its nodes.
+func withSilentMinority(all []testbed, strategy strategies.Strategy, ttl time.Duration) []testbed {
+	if strategy.Nodes <= 2 {
+		return all
+	}
+	t := newTestbed(ttl, ttl/8, strategies.Forever, [2]workload.Count{2, 1})
+	t.Requests, t.Timeout, t.Bound, t.nodes, t.only = 2, workload.Duration(ttl/20), 0, all[0].nodes, &minoritySilent
+	t.Complete()
+	return append(all, t)
 }
 
 // realTimeTestbeds are fewer and shorter, since each run takes its real time. Their TTLs are whole
@@ -77,7 +90,7 @@ func realTimeTestbeds(strategy strategies.Strategy) []testbed {
 			all[i].nodes = nodeChoices[i%len(nodeChoices)]
 		}
 	}
-	return all
+	return withSilentMinority(all, strategy, 2*longTTL)
 }
 
 // RealTimeWorkload is the workload with the shortest TTL of a search in real time.
@@ -103,7 +116,9 @@ func (t *testbed) String() string {
 	if t.Keys > 1 {
 		text += ", " + words.Count(t.Keys, "key")
 	}
-	if t.nodes != "" {
+	if t.only != nil {
+		text += ", timeout " + t.Timeout.String() + ", for a minority of silent nodes"
+	} else if t.nodes != "" {
 		text += ", nodes " + string(t.nodes)
 	}
 	return text
