@@ -122,7 +122,7 @@ func TestAUsersSentinelAndClusterAreLeftAsTheyWere(t *testing.T) {
 			// The first scenario bypasses the link. In the second, a command must be struck for a verdict.
 			args := []string{
 				"run", "--strategy", "fenced,token-wait", "--scenario", "calm,crash-on-acquire", "--require", "stock,progress",
-				"--runs", "1", "--time-scale", "0.2", "--set", "stock=8", "--set", "servers=2", "--set", "workers=2",
+				"--runs", "1", "--time-scale", "0.4", "--set", "stock=8", "--set", "servers=2", "--set", "workers=2",
 			}
 			for _, port := range c.seeds {
 				args = append(args, "--redis", "redis://buyer:"+encodedPassword+"@127.0.0.1:"+ports[port])

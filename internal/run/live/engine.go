@@ -161,11 +161,9 @@ func (e *Engine) RunFor(ctx context.Context, job *engine.Job, limit time.Duratio
 		switch {
 		case err != nil || ctx.Err() != nil:
 			return engine.Outcome{}, e.censored(ctx, cmp.Or(err, ctx.Err()))
-		case r.slowElection > 0 && !outcome.Failed && len(outcome.Report.Broken()) == 0:
+		case r.slowElection > 0 && len(outcome.Report.Broken()) == 0:
 			if attempt == attempts {
-				outcome.Report.Findings = checker.Uniform(checker.Unknown, "an election took "+words.Duration(r.slowElection)+
-					", and the slow work that it was to strike was over first: raise the ttl, or lengthen that work").Findings
-				return outcome, nil
+				return untested(outcome, r.slowElection), nil
 			}
 		case !r.disturbed() || outcome.Failed || limit > 0 && len(outcome.Report.Broken()) == 0:
 			return outcome, nil
@@ -187,6 +185,15 @@ func distrust(outcome engine.Outcome, stall time.Duration, hadFaults bool) engin
 	outcome.Report.Findings = checker.Uniform(checker.Unknown, fmt.Sprintf(
 		"the machine or a server stalled in each of %d tries, last for %s, which with these durations can break a lock or spoil a fault: %s",
 		attempts, words.Duration(stall), advice)).Findings
+	return outcome
+}
+
+// untested withdraws the verdicts of a run whose election came too late to test anything.
+func untested(outcome engine.Outcome, election time.Duration) engine.Outcome {
+	if !outcome.Failed {
+		outcome.Report.Findings = checker.Uniform(checker.Unknown, "an election took "+words.Duration(election)+
+			", and the slow work that it was to strike was over first: raise the ttl, or lengthen that work").Findings
+	}
 	return outcome
 }
 

@@ -1,6 +1,7 @@
 package live_test
 
 import (
+	"cmp"
 	"context"
 	"log"
 	"os"
@@ -99,10 +100,10 @@ func stalled(outcome engine.Outcome) bool {
 	return strings.Contains(outcome.Report.Findings[checker.Stock].Reason+strings.Join(outcome.Notes, ""), "stalled")
 }
 
-// run makes a job at a fifth of its length, and checks its verdicts.
+// run makes a job at a fifth of its length unless the options say otherwise, and checks its verdicts.
 func run(t *testing.T, options live.Options, job *engine.Job, want string) engine.Outcome {
 	t.Helper()
-	options.TimeScale = 0.2
+	options.TimeScale = cmp.Or(options.TimeScale, 0.2)
 	outcome, err := open(t, options).Run(t.Context(), job)
 	if err != nil {
 		t.Fatal(err)

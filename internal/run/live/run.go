@@ -68,7 +68,7 @@ type runner struct {
 	probing bool
 	// stall is the longest that the machine held up a part of the run.
 	stall time.Duration
-	// slowElection is the length of an election that outlasted the slow work which it was to strike.
+	// slowElection is the length of an election that failed, or outlasted the slow work which it was to strike.
 	slowElection time.Duration
 }
 

@@ -11,10 +11,11 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/redis/go-redis/v9"
 
+	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/fixture/livetest"
-	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/internal/run/live"
+	"github.com/lockbench/lockbench/internal/run/live/postgres"
 	"github.com/lockbench/lockbench/strategies"
 )
 
@@ -61,17 +62,6 @@ func TestAReplicaAgreesWithTheSimulator(t *testing.T) {
 	}, "topology=replica")
 }
 
-// runOn makes a job on an engine that other tests share, and checks its verdicts.
-func runOn(t *testing.T, eng *live.Engine, job *engine.Job, want string) engine.Outcome {
-	t.Helper()
-	outcome, err := eng.Run(t.Context(), job)
-	if err != nil {
-		t.Fatal(err)
-	}
-	wantVerdicts(t, outcome, want)
-	return outcome
-}
-
 // lostHold is the scenario failover with time for a slow election: the hold outlasts the fault by 8 s.
 const lostHold = `
 rate: 4
@@ -83,7 +73,7 @@ faults:
 
 func TestSentinelAndClusterGiveTheVerdictsOfTheory(t *testing.T) {
 	t.Parallel()
-	tests, eng := newSleepers(t), open(t, live.Options{TimeScale: 0.2, Slots: 10})
+	tests := newSleepers(t)
 	defer tests.all.Wait()
 	failover := scenarioFile(t, lostHold)
 	for _, c := range []struct{ topology, strategy, scenario, want string }{
@@ -102,17 +92,40 @@ func TestSentinelAndClusterGiveTheVerdictsOfTheory(t *testing.T) {
 		{"cluster", "discovering", "lost-release-reply", "ELS--"},
 	} {
 		tests.run(c.topology+"/"+c.strategy, func(t *testing.T) {
-			runOn(t, eng, newJob(t, c.strategy, c.scenario, "topology="+c.topology, "stock=12", "work=100ms"), c.want)
+			job := newJob(t, c.strategy, c.scenario, "topology="+c.topology, "servers=2", "workers=3", "stock=12", "work=100ms")
+			run(t, live.Options{TimeScale: 0.5}, job, c.want)
 		})
+	}
+}
+
+// No election is over within 300 ms, so this hold cannot meet a rival on the new primary.
+func TestAnElectionThatOutlastsItsHoldGivesNoVerdict(t *testing.T) {
+	t.Parallel()
+	job := newJob(t, "token-lua", scenarioFile(t, `
+topology: sentinel
+servers: 2
+workers: 1
+requests: 2
+faults:
+  - {do: slow-work, for: 300ms}
+  - {do: failover, step: after-read, lag: 1s}
+`))
+	if reason := run(t, live.Options{}, job, "?????").Report.Findings[checker.Stock].Reason; !strings.Contains(reason, "an election took") {
+		t.Errorf("the reason is %q", reason)
 	}
 }
 
 func TestPostgreSQLGivesTheVerdictsOfTheory(t *testing.T) {
 	t.Parallel()
 	livetest.NeedPostgres(t)
-	tests, eng := newSleepers(t), open(t, live.Options{TimeScale: 0.2, Slots: 10})
+	tests := newSleepers(t)
+	server, err := postgres.Start(t.Context(), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
 	defer tests.all.Wait()
-	pause, stallers := 3*time.Second, []string{"sql-for-update", "pg-advisory"}
+	pause, stallers := 6*time.Second, []string{"sql-for-update", "pg-advisory"}
 	for _, c := range []struct{ strategy, scenario, want string }{
 		{"none", "calm", "//S-/"},
 		{"atomic", "calm", "/////"},
@@ -129,7 +142,8 @@ func TestPostgreSQLGivesTheVerdictsOfTheory(t *testing.T) {
 		{"unlock-before-commit", "calm", "--S--"},
 	} {
 		tests.run(c.strategy+"/"+c.scenario, func(t *testing.T) {
-			outcome := runOn(t, eng, newJob(t, c.strategy, c.scenario, "store=postgres", "servers=2", "workers=2", "stock=10", "work=100ms"), c.want)
+			job := newJob(t, c.strategy, c.scenario, "store=postgres", "servers=2", "workers=2", "stock=10", "work=50ms")
+			outcome := run(t, live.Options{Postgres: server.URL, TimeScale: 0.4}, job, c.want)
 			if stall := outcome.Report.Cost.LongestStall; c.scenario == "long-pause" && slices.Contains(stallers, c.strategy) && stall < pause {
 				t.Errorf("nobody was served for %v of a pause of %v", stall, pause)
 			}

@@ -143,7 +143,7 @@ func (v deploymentVictim) seeThrough(outage *node.Outage, d time.Duration, heal 
 	}
 	v.tasks.Go(func() {
 		err := outage.AwaitElection(v.ctx)
-		v.turn(func() { v.checkElection(start - v.origin) })
+		v.turn(func() { v.checkElection(start-v.origin, err) })
 		if err == nil && proc.SleepUntil(start+d, v.ctx.Done()) {
 			if err = outage.Rejoin(v.ctx); err == nil {
 				v.turn(heal)
@@ -160,8 +160,11 @@ func (v deploymentVictim) seeThrough(outage *node.Outage, d time.Duration, heal 
 // checkElection is called when an election that began at start has ended. A scenario pairs
 // an election with slow work so that a rival reaches the new primary while the holder is inside.
 // If the work was over first, the run has not tested that.
-func (r *runner) checkElection(start time.Duration) {
+func (r *runner) checkElection(start time.Duration, failure error) {
 	const rivalsArrival = 300 * time.Millisecond
+	if failure != nil {
+		r.slowElection = r.now - start
+	}
 	if slices.ContainsFunc(r.setup.Scenario.Faults, func(f workload.Fault) bool { return f.Repeats() }) {
 		return // Faults that are left to chance are not meant to meet.
 	}

@@ -87,10 +87,6 @@ func (d *Deployment) setDownAfter(ctx context.Context, milliseconds int) (err er
 
 // electBySentinels returns once every sentinel names the partner of a primary that is cut off.
 func (d *Deployment) electBySentinels(ctx context.Context, old *member) error {
-	for _, s := range d.sentinels {
-		// By default a ping is due only when its answer is already late. Redis 6.2 lacks the setting.
-		_ = s.Client.Do(ctx, "sentinel", "debug", "ping-period", 50).Err()
-	}
 	if err := d.setDownAfter(ctx, alertDownAfter); err != nil {
 		return err
 	}
