@@ -1,8 +1,8 @@
 summary: The primary and one server are cut off. Another is elected, and both grant the lock.
 topology: sentinel
-# The lock is mostly free, so the old primary grants it after the cut.
-rate: 40/ttl
-stock: 20
+# Buyers come far apart, so the lock is free at the cut, and the old primary grants it afterwards.
+rate: 10/ttl
+requests: 10
 faults:
   - do: split-brain
     step: before-acquire

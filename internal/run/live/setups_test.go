@@ -64,8 +64,7 @@ func TestAReplicaAgreesWithTheSimulator(t *testing.T) {
 
 // lostHold is the scenario failover with time for a slow election: the hold outlasts the fault by 8 s.
 const lostHold = `
-rate: 4
-stock: 12
+rate: 2
 faults:
   - {do: slow-work, for: 8500ms}
   - {do: failover, step: after-read, after: 500ms, lag: 4s}
@@ -75,6 +74,7 @@ func TestSentinelAndClusterGiveTheVerdictsOfTheory(t *testing.T) {
 	t.Parallel()
 	tests := newSleepers(t)
 	defer tests.all.Wait()
+	tests.run("late election", anElectionThatOutlastsItsHoldGivesNoVerdict)
 	failover := scenarioFile(t, lostHold)
 	for _, c := range []struct{ topology, strategy, scenario, want string }{
 		// The new primary lacks the key, unless the lock waited for it.
@@ -92,15 +92,15 @@ func TestSentinelAndClusterGiveTheVerdictsOfTheory(t *testing.T) {
 		{"cluster", "discovering", "lost-release-reply", "ELS--"},
 	} {
 		tests.run(c.topology+"/"+c.strategy, func(t *testing.T) {
-			job := newJob(t, c.strategy, c.scenario, "topology="+c.topology, "servers=2", "workers=3", "stock=12", "work=100ms")
+			// With one worker on each server, the link need not guess who sent a command.
+			job := newJob(t, c.strategy, c.scenario, "topology="+c.topology, "workers=1", "stock=8", "work=100ms")
 			run(t, live.Options{TimeScale: 0.5}, job, c.want)
 		})
 	}
 }
 
 // No election is over within 300 ms, so this hold cannot meet a rival on the new primary.
-func TestAnElectionThatOutlastsItsHoldGivesNoVerdict(t *testing.T) {
-	t.Parallel()
+func anElectionThatOutlastsItsHoldGivesNoVerdict(t *testing.T) {
 	job := newJob(t, "token-lua", scenarioFile(t, `
 topology: sentinel
 servers: 2
