@@ -94,7 +94,10 @@ func TestSentinelAndClusterGiveTheVerdictsOfTheory(t *testing.T) {
 		tests.run(c.topology+"/"+c.strategy, func(t *testing.T) {
 			// With one worker on each server, the link need not guess who sent a command.
 			job := newJob(t, c.strategy, c.scenario, "topology="+c.topology, "workers=1", "stock=8", "work=100ms")
-			run(t, live.Options{TimeScale: 0.5}, job, c.want)
+			cost := run(t, live.Options{TimeScale: 0.5}, job, c.want).Report.Cost
+			if c.scenario == "slot-move" && cost.Served != int(job.Scenario.Requests) {
+				t.Errorf("%d of %d buyers were served", cost.Served, job.Scenario.Requests)
+			}
 		})
 	}
 }

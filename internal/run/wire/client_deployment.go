@@ -57,7 +57,10 @@ func (h forwardHook) ProcessHook(own redis.ProcessHook) redis.ProcessHook {
 		if IsHandshake(cmd.Name()) {
 			return own(ctx, cmd)
 		}
-		refuseIfTied(cmd)
+		if refuseIfTied(cmd); cmd.Name() == "script" {
+			// Any primary may come to run the script. One that has missed it answers NOSCRIPT.
+			_ = h.cluster.ForEachMaster(ctx, func(ctx context.Context, primary *redis.Client) error { return primary.Do(ctx, cmd.Args()...).Err() })
+		}
 		return h.cluster.Process(ctx, cmd)
 	}
 }
