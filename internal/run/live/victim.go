@@ -142,6 +142,10 @@ func (v deploymentVictim) seeThrough(outage *node.Outage, d time.Duration, heal 
 		v.note("--time-scale was not applied in full, since an election takes real time")
 	}
 	v.tasks.Go(func() {
+		if v.deployment.Topology == strategies.Cluster {
+			// A cluster's primary stops serving once it notices the cut, which takes 15 s by default.
+			proc.SleepUntil(start+d/3, v.ctx.Done())
+		}
 		err := outage.AwaitElection(v.ctx)
 		v.turn(func() { v.checkElection(start-v.origin, err) })
 		if err == nil && proc.SleepUntil(start+d, v.ctx.Done()) {
