@@ -70,8 +70,8 @@ faults:
   - {do: failover, step: after-read, after: 500ms, lag: 4s}
 `
 
+// This test and the next start dozens of servers at once, which would stall a test beside them.
 func TestSentinelAndClusterGiveTheVerdictsOfTheory(t *testing.T) {
-	t.Parallel()
 	tests := newSleepers(t)
 	defer tests.all.Wait()
 	tests.run("late election", anElectionThatOutlastsItsHoldGivesNoVerdict)
@@ -95,7 +95,7 @@ func TestSentinelAndClusterGiveTheVerdictsOfTheory(t *testing.T) {
 			// With one worker on each server, the link need not guess who sent a command.
 			job := newJob(t, c.strategy, c.scenario, "topology="+c.topology, "workers=1", "stock=8", "work=100ms")
 			cost := run(t, live.Options{TimeScale: 0.5}, job, c.want).Report.Cost
-			if c.scenario == "slot-move" && cost.Served != int(job.Scenario.Requests) {
+			if c.scenario == "slot-move" && cost.Served != int64(job.Scenario.Requests) {
 				t.Errorf("%d of %d buyers were served", cost.Served, job.Scenario.Requests)
 			}
 		})
@@ -119,7 +119,6 @@ faults:
 }
 
 func TestPostgreSQLGivesTheVerdictsOfTheory(t *testing.T) {
-	t.Parallel()
 	livetest.NeedPostgres(t)
 	tests := newSleepers(t)
 	server, err := postgres.Start(t.Context(), 1)
