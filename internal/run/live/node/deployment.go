@@ -94,7 +94,7 @@ func (d *Deployment) shards(ctx context.Context) ([]shard, error) {
 		addr, err := seed.primaryOf(ctx, d.Master)
 		return []shard{{addr: addr}}, err
 	}
-	ranges, err := seed.Client.ClusterSlots(ctx).Result()
+	ranges, err := seed.Client.ClusterSlots(ctx).Result() //nolint:staticcheck // Redis 6.2 lacks CLUSTER SHARDS.
 	shards := make([]shard, len(ranges))
 	for i, r := range ranges {
 		shards[i] = shard{OrHostOf(seed.addr(), r.Nodes[0].Addr), r.Start, r.End}
