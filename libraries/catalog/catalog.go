@@ -29,6 +29,7 @@ var All = []Library{
 	{"java-redisson-fair", "Redisson's fair lock", Java, []string{"java-redisson-fair"}},
 	{"java-redisson-fenced", "Redisson's fenced lock", Java, []string{"java-redisson-fenced"}},
 	{"spring-integration", "Spring Integration's RedisLockRegistry", Java, []string{"spring-integration"}},
+	{"spring-integration-renewing", "The same, with a scheduler that renews", Java, []string{"spring-integration-renewing"}},
 	{"redis-py", "redis-py's Lock, on a client from Redis()", Python, []string{"python/redis_py_adapter.py"}},
 	{"redis-py-url", "redis-py's Lock, on a client from from_url", Python, []string{"python/redis_py_adapter.py", "url"}},
 	{"python-redis-lock", "python-redis-lock's Lock", Python, []string{"python/python_redis_lock_adapter.py"}},
