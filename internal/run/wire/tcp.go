@@ -215,7 +215,7 @@ func (c *Conn) free() {
 
 // recordUnsure notes a command that may have left a key without its client knowing.
 func (c *Conn) recordUnsure(command *Command) {
-	if step := command.point.Step; (step == workload.Acquire || step == workload.Renew) && !strings.HasSuffix(command.Name, "subscribe") {
+	if step := command.point.Step; (step == workload.Acquire || step == workload.Renew) && !command.listens() && !strings.HasSuffix(command.Name, "subscribe") {
 		c.record(history.LinkUnsure, command, 0)
 	}
 }
