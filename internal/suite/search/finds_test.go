@@ -126,11 +126,14 @@ func TestMergingLosesNoBug(t *testing.T) {
 	}
 	found := 0
 	for _, bug := range flawed.Known[:testenv.Seeds(len(flawed.Known), 8, 1)] {
-		all, allRuns := exhaust(bug.Flawed, true)
-		merged, mergedRuns := exhaust(bug.Flawed, false)
-		if found += len(all); !slices.Equal(all, merged) || mergedRuns >= allRuns {
-			t.Errorf("%s: %d runs found %q, and the %d merged ones %q", bug.Flawed.Name, allRuns, all, mergedRuns, merged)
-		}
+		t.Run(bug.Flawed.Name, func(t *testing.T) {
+			all, allRuns := exhaust(bug.Flawed, true)
+			merged, mergedRuns := exhaust(bug.Flawed, false)
+			t.Logf("%d runs found %q, and the %d merged ones %q", allRuns, all, mergedRuns, merged)
+			if found += len(all); !slices.Equal(all, merged) || mergedRuns >= allRuns {
+				t.Error("merging lost a bug, or saved no run")
+			}
+		})
 	}
 	if found == 0 {
 		t.Error("nothing was found, so nothing was compared")
