@@ -11,7 +11,6 @@ import (
 
 	"github.com/lockbench/lockbench/internal/run/fault"
 	"github.com/lockbench/lockbench/internal/run/live/node"
-	"github.com/lockbench/lockbench/internal/run/live/proc"
 	"github.com/lockbench/lockbench/internal/run/store"
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/strategies"
@@ -139,28 +138,4 @@ func (r *runner) Store() store.Store {
 		})
 		return conn, err
 	})
-}
-
-// watchOthers watches the deployments and the database for stalls, as watch does the other nodes.
-func (r *runner) watchOthers() {
-	watch := func(what string, ping func() error) {
-		for r.sleep(r.pulse()) {
-			start := proc.Now()
-			err := ping()
-			took := proc.Now() - start
-			r.turnAfter(r.keepUp, func() {
-				if r.stall = max(r.stall, took); err != nil {
-					r.abort("%s failed: %v", what, err)
-				}
-			})
-		}
-	}
-	for id, d := range r.deployments {
-		r.tasks.Go(func() {
-			watch("a Redis server of "+workload.NodeID(id).String(), func() error { return d.Ping(r.ctx, r.engine.prefix+"ping") })
-		})
-	}
-	if r.database != nil {
-		r.tasks.Go(func() { watch("PostgreSQL", func() error { return r.database.Ping(r.ctx) }) })
-	}
 }

@@ -191,7 +191,6 @@ func (r *runner) play() {
 		<-r.ctx.Done()
 		r.stall = r.warm.worstLag(r.origin)
 	} else {
-		r.watchOthers()
 		r.watch()
 	}
 	r.stopServers()

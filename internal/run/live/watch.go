@@ -38,7 +38,13 @@ func (r *runner) disturbed() bool { return r.stall > r.tolerance() }
 // watch returns when the run is over. Its turns also keep the journals from filling.
 func (r *runner) watch() {
 	for id, n := range r.nodes {
-		r.tasks.Go(func() { r.ping(workload.NodeID(id), n) })
+		r.pingAlways("the Redis server of "+workload.NodeID(id).String(), func() error { return r.engine.ping(r.ctx, n) })
+	}
+	for id, d := range r.deployments {
+		r.pingAlways("a Redis server of "+workload.NodeID(id).String(), func() error { return d.Ping(r.ctx, r.engine.pingKey()) })
+	}
+	if r.database != nil {
+		r.pingAlways("PostgreSQL", func() error { return r.database.Ping(r.ctx) })
 	}
 	interval, last := min(r.pulse(), 25*time.Millisecond), r.origin
 	for r.sleep(interval) {
@@ -58,23 +64,28 @@ func (r *runner) watch() {
 	r.stall = max(r.stall, r.origin+r.now-last-interval)
 }
 
-func (r *runner) ping(id workload.NodeID, n *node.Node) {
-	for r.sleep(r.pulse()) {
-		start := proc.Now() // A slow restart or failover counts too.
-		err := r.engine.ping(r.ctx, n)
-		took := proc.Now() - start
-		if err != nil {
-			r.turn(func() { r.abort("the Redis server of %s failed: %v", id, err) })
+// pingAlways times a server's answers until the run is over. A slow restart or failover counts as a stall too.
+func (r *runner) pingAlways(server string, ping func() error) {
+	r.tasks.Go(func() {
+		for r.sleep(r.pulse()) {
+			start := proc.Now()
+			err := ping()
+			took := proc.Now() - start
+			if err != nil {
+				r.turn(func() { r.abort("%s failed: %v", server, err) })
+			}
+			r.mu.Lock()
+			r.stall = max(r.stall, took)
+			r.mu.Unlock()
 		}
-		r.mu.Lock()
-		r.stall = max(r.stall, took)
-		r.mu.Unlock()
-	}
+	})
 }
 
-// ping deletes a key that does not exist. Unlike PING, that is sure to be allowed to a restricted user.
+// pingKey never exists. A ping deletes it, since unlike PING that is sure to be allowed to a restricted user.
+func (e *Engine) pingKey() string { return e.prefix + "ping" }
+
 func (e *Engine) ping(ctx context.Context, n *node.Node) error {
-	return n.Use(func(s *node.Server) error { return s.Client.Del(ctx, e.prefix+"ping").Err() })
+	return n.Use(func(s *node.Server) error { return s.Client.Del(ctx, e.pingKey()).Err() })
 }
 
 // sleep reports whether the run is still going.
