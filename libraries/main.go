@@ -22,7 +22,7 @@ import (
 const usage = `Usage:
   go run -C libraries . NAME [run|search|bench|replay] [lockbench's flags]
   go run -C libraries . NAME build
-  go run -C libraries . scoreboard [--parts run,search,bench] [--remake] [NAME...]
+  go run -C libraries . scoreboard [--parts run,search,bench,sentinel,cluster] [--remake] [NAME...]
 
 NAME is a library, several with commas between them, or all.
 

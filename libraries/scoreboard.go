@@ -39,7 +39,7 @@ func updateScoreboard(ctx context.Context, board scoreboard.Board, args []string
 	}
 	for _, library := range libraries {
 		for _, part := range scoreboard.Parts {
-			if !slices.Contains(*parts, part) || board.Has(library.Name, part) && !*remake {
+			if !slices.Contains(*parts, part) || !scoreboard.Applies(library.Name, part) || board.Has(library.Name, part) && !*remake {
 				continue
 			}
 			fmt.Fprintf(os.Stderr, "Making the %s of %s.\n", part, library.Name)

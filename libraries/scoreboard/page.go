@@ -43,6 +43,7 @@ func (b Board) Page() (string, error) {
 func (b Board) tables() (string, error) {
 	overview := row("Name", "Library", "Search", "Worst stall", "Round trips a sale", "Speed, 1 worker", "Speed, 12 workers") + rule(7)
 	verdicts := row("Name", "Held", "Broken", "Unknown") + rule(4)
+	failovers := row(slices.Concat([]string{"`" + electing + "` on"}, elections)...) + rule(1+len(elections))
 	var machines []string
 	for _, library := range catalog.All {
 		parts := map[string]record{}
@@ -60,8 +61,13 @@ func (b Board) tables() (string, error) {
 		name, run, search, bench := "`"+library.Name+"`", parts["run"], parts["search"], parts["bench"]
 		overview += row(name, distinct(versions), search.searchResult(), search.worstStall(), run.roundTrips(), bench.speed(1), bench.speed(12))
 		verdicts += row(name, run.held(), run.scenarios(checker.Broken), run.scenarios(checker.Unknown))
+		for _, topology := range topologies {
+			if Applies(library.Name, topology) {
+				failovers += row(append([]string{topology}, parts[topology].verdictsIn(elections)...)...)
+			}
+		}
 	}
-	tables := overview + "\n" + verdicts
+	tables := overview + "\n" + verdicts + "\n" + failovers
 	if len(machines) > 0 {
 		tables += "\nMeasured on " + distinct(machines) + ".\n"
 	}
@@ -130,19 +136,42 @@ func (r record) held() string {
 	return fmt.Sprintf("%d of %d", count[checker.Held], len(r.Scenarios)-count[checker.NotApplicable])
 }
 
-// scenarios lists those with a verdict, each with the first letters of the properties that it broke.
+// scenarios lists those with a verdict. Those that broke the same properties stand together.
 func (r record) scenarios(verdict checker.Verdict) string {
-	var names []string
+	var order []string
+	names := map[string][]string{}
 	for _, s := range r.Scenarios {
-		if s.Verdict == verdict {
-			var letters string
-			for _, property := range s.Broken {
-				letters += strings.ToUpper(string(property[:1]))
+		if what := words.List("and", s.Broken...); s.Verdict == verdict {
+			if names[what] == nil {
+				order = append(order, what)
 			}
-			names = append(names, strings.TrimSpace(s.Name+" "+letters))
+			names[what] = append(names[what], s.Name)
 		}
 	}
-	return strings.Join(names, ", ")
+	for i, what := range order {
+		order[i] = strings.TrimPrefix("**"+what+":** ", "**:** ") + strings.Join(names[what], ", ")
+	}
+	return strings.Join(order, "; ")
+}
+
+// verdictsIn gives the verdict of each of some scenarios.
+func (r record) verdictsIn(names []string) (verdicts []string) {
+	for _, name := range names {
+		text := notMeasured
+		if i := slices.IndexFunc(r.Scenarios, func(s scenario) bool { return s.Name == name }); i >= 0 {
+			text = r.Scenarios[i].String()
+		}
+		verdicts = append(verdicts, text)
+	}
+	return verdicts
+}
+
+// String says which properties broke, or else gives the verdict.
+func (s scenario) String() string {
+	if len(s.Broken) == 0 {
+		return string(s.Verdict)
+	}
+	return "broke " + words.List("and", s.Broken...)
 }
 
 func row(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }

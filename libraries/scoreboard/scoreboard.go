@@ -22,8 +22,29 @@ import (
 // yardstick is the built-in strategy that each benchmark is compared with.
 const yardstick = "token-lua"
 
-// Parts names the lockbench commands whose results make a library's row.
-var Parts = []string{"run", "search", "bench"}
+// Parts names the results that make a library's row: those of three lockbench commands, and a run on each topology.
+var Parts = append([]string{"run", "search", "bench"}, topologies...)
+
+var topologies = []string{"sentinel", "cluster"}
+
+// electing is the library that is run on each topology. It is the one that waits for replicas.
+const electing = "java-redisson"
+
+// elections are the scenarios that it is run in there.
+var elections = []string{"failover", "split-brain"}
+
+// Applies reports whether a library has a part.
+func Applies(library, part string) bool {
+	return library == electing || !slices.Contains(topologies, part)
+}
+
+// commandOf returns the lockbench command that makes a part, and its flags.
+func commandOf(part string) (string, []string) {
+	if slices.Contains(topologies, part) {
+		return "run", []string{"--scenario", strings.Join(elections, ","), "--runs", "2", "--set", "topology=" + part}
+	}
+	return part, flags[part]
+}
 
 // flags are those of each part. A library's own sleeps and timeouts would not follow
 // --time-scale, so the scenarios run unscaled, with a TTL of whole seconds that is long beside those sleeps.
@@ -61,7 +82,8 @@ func (b Board) Make(ctx context.Context, library catalog.Library, part string) e
 	if err := os.RemoveAll(out); err != nil {
 		return err
 	}
-	line := slices.Concat(catalog.Lockbench(dir, part, library), flags[part], []string{"--out", out})
+	command, flags := commandOf(part)
+	line := slices.Concat(catalog.Lockbench(dir, command, library), flags, []string{"--out", out})
 	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	// A find or an unknown verdict is a result too, so the exit code matters only if there are none.

@@ -65,7 +65,7 @@ func TestResultsBecomeARowWithNoPathInThem(t *testing.T) {
 	tables, err := board.tables()
 	for _, want := range []string{
 		"| `pottery` | a\\|b 1.0 | **handoff** with 2 faults (3 of 5) | 1.5 TTL (crash) | 12.5 | 0.25 | 0.50 (broken) |\n",
-		"| `pottery` | 1 of 3 | slow-work ES | crash |\n",
+		"| `pottery` | 1 of 3 | **exclusion and stock:** slow-work | crash |\n",
 		"| `go-zero` | not measured |  |  |\n",
 	} {
 		if !strings.Contains(tables, want) {

@@ -113,13 +113,16 @@ var heartbeat atomic.Uint64
 const (
 	watchTick = 50 * time.Millisecond
 	spinTicks = 100
+	// frozenLooks is how often in a row a run must look frozen. On a starved machine, one look
+	// can catch it waiting for a mutex that a goroutine outside the bubble is about to free.
+	frozenLooks = 4
 )
 
 // watch reports why a run has stopped recording events, or returns nil when done closes.
 func watch(done <-chan struct{}) error {
 	ticker := time.NewTicker(watchTick)
 	defer ticker.Stop()
-	last, still := heartbeat.Load(), 0
+	last, still, frozen := heartbeat.Load(), 0, 0
 	for {
 		select {
 		case <-done:
@@ -127,16 +130,18 @@ func watch(done <-chan struct{}) error {
 		case <-ticker.C:
 		}
 		if beat := heartbeat.Load(); beat != last {
-			last, still = beat, 0
+			last, still, frozen = beat, 0, 0
 		} else if still++; still%4 == 0 {
-			if err := diagnose(dumpGoroutines(), still >= spinTicks); err != nil {
+			if err := diagnose(dumpGoroutines(), still >= spinTicks); err == nil {
+				frozen = 0
+			} else if frozen++; frozen == frozenLooks {
 				return err
 			}
 		}
 	}
 }
 
-// diagnose names a frozen bubble at once when all of its goroutines are blocked,
+// diagnose names a frozen bubble when all of its goroutines are blocked,
 // and otherwise only when patience has run out.
 func diagnose(all []goroutine, outOfPatience bool) error {
 	var busy, locked, outside *goroutine

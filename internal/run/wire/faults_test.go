@@ -141,3 +141,14 @@ func TestRepliesThatALockMustExpectDoNotEndTheRun(t *testing.T) {
 		}
 	}
 }
+
+// A BLPOP that times out has only waited, so it must not excuse a later wait for a free lock.
+func TestAnAbandonedWaitLeavesNoKey(t *testing.T) {
+	s := waiting(t, "")
+	s.answers = map[string][]string{"blpop": nil}
+	s.send("blpop signal 8")
+	s.Advance(5 * time.Second)
+	if s.close(); slices.ContainsFunc(s.Events(history.Link), func(e history.Event) bool { return e.Info().Name == history.LinkUnsure }) {
+		t.Error("an event says that it may have left a key")
+	}
+}

@@ -1,6 +1,7 @@
 package simredis
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"strconv"
@@ -83,14 +84,26 @@ func (s *Session) answerLate(answer func(*resp.Writer)) {
 	s.send(reply.Out)
 }
 
+// waits yields each blocked session in order of arrival. A reply to one can set off a fault
+// that closes another, which is then left out.
+func (n *Node) waits() iter.Seq2[*Session, *wait] {
+	return func(yield func(*Session, *wait) bool) {
+		for _, s := range slices.Clone(n.blocked) {
+			if s.wait != nil && !yield(s, s.wait) {
+				return
+			}
+		}
+	}
+}
+
 // serveBlocked takes the keys in the order in which they were written, and each key's
 // sessions in order of arrival. A key of the wrong type wakes nobody.
 func (n *Node) serveBlocked() {
 	for len(n.readyKeys) > 0 {
 		key := n.readyKeys[0]
 		n.readyKeys = n.readyKeys[1:]
-		for _, s := range slices.Clone(n.blocked) {
-			if w := s.wait; slices.Contains(w.keys, key) && n.values.Type(key) == w.keyType {
+		for s, w := range n.waits() {
+			if slices.Contains(w.keys, key) && n.values.Type(key) == w.keyType {
 				s.unblock()
 				s.runLate(w.args)
 			}

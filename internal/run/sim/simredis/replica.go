@@ -82,8 +82,8 @@ func (n *Node) askReplica() {
 	written := len(n.log)
 	n.after(n.Replica.Answers, func() {
 		n.confirmed = max(n.confirmed, written)
-		for _, s := range slices.Clone(n.blocked) {
-			if s.wait.replicas == 1 && s.replicasWithWrites() == 1 {
+		for s, w := range n.waits() {
+			if w.replicas == 1 && s.replicasWithWrites() == 1 {
 				s.answerLate(func(w *resp.Writer) { w.Int(1) })
 			}
 		}

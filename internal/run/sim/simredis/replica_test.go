@@ -62,3 +62,26 @@ func TestTheOldPrimaryServesReadsAndMessagesButNoWrites(t *testing.T) {
 	stale.say("DEL k")
 	stale.expect(":1")
 }
+
+// The first reply crashes the server that the second session belongs to.
+func TestAReplyMayCloseAnotherSessionThatWaits(t *testing.T) {
+	for _, commands := range []string{"SET k 1\nWAIT 1 0", "BLPOP list 0"} {
+		b := newReplicated(t)
+		var second *Session
+		replies := 0
+		first := b.Open(func([]byte) {
+			replies++
+			second.Close()
+		})
+		second = b.Open(func([]byte) { t.Errorf("%q: a closed session got a reply", commands) })
+		for _, session := range []*Session{first, second} {
+			for _, step := range parseSteps(commands) {
+				session.Do(nil, step.args)
+			}
+		}
+		b.expect("RPUSH list a b", ":2")
+		if b.pass(time.Second); replies != 1 {
+			t.Errorf("%q: the first session got %d late replies", commands, replies)
+		}
+	}
+}
