@@ -1,3 +1,7 @@
+// These searches are long, and run the same code as the short ones that the race detector sees.
+
+//go:build !race
+
 package suite_test
 
 import (

@@ -143,7 +143,11 @@ func expectTheory(t *testing.T, r *results.Results) {
 var coreStrategies = []string{"local", "setnx", "set-nx-ex", "token-lua", "watchdog", "redsync"}
 
 func TestCatalogueMatchesTheory(t *testing.T) {
-	expectTheory(t, run(t, matrix(t, strategies.Builtin().Names(), workload.Builtin, testenv.Seeds(50, 3, 1))))
+	scenarios := workload.Builtin
+	if testenv.Race { // These two take each strategy through all of its code, at a tenth of the cost.
+		scenarios = []string{"chaos", "long-pause"}
+	}
+	expectTheory(t, run(t, matrix(t, strategies.Builtin().Names(), scenarios, testenv.Seeds(50, 3, 1))))
 }
 
 func TestCatalogueMatchesTheoryAtOtherTTLs(t *testing.T) {

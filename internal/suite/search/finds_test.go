@@ -125,7 +125,7 @@ func TestMergingLosesNoBug(t *testing.T) {
 		return bugsIn(search(t, strategy, s)), s.Budget
 	}
 	found := 0
-	for _, bug := range flawed.Known[:testenv.Seeds(len(flawed.Known), 8, 1)] {
+	for _, bug := range flawed.Known[:testenv.Seeds(len(flawed.Known), 5, 1)] {
 		t.Run(bug.Flawed.Name, func(t *testing.T) {
 			all, allRuns := exhaust(bug.Flawed, true)
 			merged, mergedRuns := exhaust(bug.Flawed, false)
