@@ -1,5 +1,5 @@
 #!/bin/sh
-# Remakes everything in this folder. The benchmark needs redis-server or
+# Remakes everything in this folder but libraries/. The benchmark needs redis-server or
 # valkey-server and an idle machine; with the argument "sim" it is left as it is.
 set -eu
 
