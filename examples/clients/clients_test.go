@@ -57,10 +57,11 @@ func compare(t *testing.T, got, want *results.Results) {
 // The token lock is token-lua, whose verdicts are held to theory in the main module.
 func TestEachClientGetsTheVerdictsOfTokenLua(t *testing.T) {
 	fixed := slices.DeleteFunc(slices.Clone(workload.Builtin), func(name string) bool { return name == "chaos" })
-	for name := range clients.Clients {
-		// In chaos the seed decides, so it takes many to see all that can break.
-		for runs, scenarios := range map[int][]string{2: fixed, 40: {"chaos"}} {
-			compare(t, must(matrix(name, runs, scenarios).Run(t.Context(), simulator)), must(matrix("token-lua", runs, scenarios).Run(t.Context(), simulator)))
+	// In chaos the seed decides, so it takes many to see all that can break.
+	for runs, scenarios := range map[int][]string{2: fixed, 40: {"chaos"}} {
+		want := must(matrix("token-lua", runs, scenarios).Run(t.Context(), simulator))
+		for name := range clients.Clients {
+			compare(t, must(matrix(name, runs, scenarios).Run(t.Context(), simulator)), want)
 		}
 	}
 }
