@@ -1,6 +1,7 @@
 package strategies
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -30,7 +31,8 @@ func newRedsync(cfg Config) Locker {
 	return cfg.Backoff.Poll(func(ctx context.Context, claim Claim) (Lock, error) {
 		mutex := rs.NewMutex(claim.Key, redsync.WithExpiry(cfg.TTL))
 		if err := mutex.TryLockContext(ctx); err != nil {
-			return Lock{}, redsyncError(err)
+			// The library undoes a failed attempt with the same context, so a cancelled one may leave its keys.
+			return Lock{}, cmp.Or(ctx.Err(), redsyncError(err))
 		}
 		return Lock{Until: mutex.Until(), Release: func(ctx context.Context) error {
 			_, err := mutex.UnlockContext(ctx)

@@ -176,6 +176,12 @@ func TestCoreMatchesTheoryAtOtherSizes(t *testing.T) {
 	}
 }
 
+// The attempt wins too late to count, and cannot be undone. Its caller must not be told that the lock was merely busy.
+func TestACancelledRedsyncAttemptMayLeaveItsKeys(t *testing.T) {
+	expect(t, runCell(t, "redsync", "calm", 1, "servers=1", "workers=1", "requests=2", "rate=0.238", "ttl=20s", "work=6s", "wait=3s", "retry=2.8s",
+		"faults=[{do: pause, step: acquire, command: 1, nth: 2, for: 1.15*ttl}, {do: cancel, step: acquire, command: 1, when: executed, nth: 2}]"), "-")
+}
+
 func TestVerdictsFollowTheParameters(t *testing.T) {
 	for _, c := range []struct{ strategy, scenario, setting, want string }{
 		// A pause or slow work within the TTL breaks no lease.
