@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -13,9 +14,10 @@ import (
 
 // progress draws a bar while standard error is a terminal, and times the work.
 type progress struct {
-	app   *app
-	bar   *progressbar.ProgressBar
-	start time.Time
+	app    *app
+	bar    *progressbar.ProgressBar
+	start  time.Time
+	noting sync.Mutex
 }
 
 func (a *app) progress(runs int) *progress {
@@ -32,6 +34,16 @@ func (p *progress) step() {
 	if p.bar != nil {
 		_ = p.bar.Add(1)
 	}
+}
+
+// note writes a line above the bar. It is safe for concurrent use.
+func (p *progress) note(text string) {
+	p.noting.Lock()
+	defer p.noting.Unlock()
+	if p.bar != nil {
+		_ = p.bar.Clear()
+	}
+	p.app.note("%s", text)
 }
 
 func (p *progress) clear() {

@@ -92,7 +92,7 @@ func (a *app) searchOn(ctx context.Context, s *search.Search, eng engine.Engine)
 	defer eng.Close()
 	bar := a.progress(s.Size())
 	defer bar.clear()
-	s.Progress = bar.step
+	s.Progress, s.Note = bar.step, bar.note
 	r, err := s.Run(ctx, eng)
 	return r, noAnswer(err)
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockbench/lockbench/internal/run/fault"
+	"github.com/lockbench/lockbench/internal/run"
 	"github.com/lockbench/lockbench/internal/run/live/postgres"
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/strategies"
@@ -68,29 +68,8 @@ func Slots(scenarios ...workload.Scenario) int {
 func (o *Options) Estimate(scenarios []workload.Scenario, runs float64) time.Duration {
 	var total, longest float64
 	for _, s := range scenarios {
-		one := estimate(s.Scaled(o.scaleOf(&s))).Seconds()
+		one := run.Length(new(s.Scaled(o.scaleOf(&s)))).Seconds()
 		total, longest = total+runs*one, max(longest, one)
 	}
 	return time.Duration(min(1e9, max(longest, total/float64(o.slots()))) * float64(time.Second))
-}
-
-// estimate assumes a lock that works: its holds follow one another, and each
-// fault holds all of them up.
-func estimate(s workload.Scenario) time.Duration {
-	const startUp, perRequest = 200 * time.Millisecond, time.Millisecond
-	total := time.Duration(s.Requests) * ((time.Duration(s.Work.Median)+perRequest)/time.Duration(min(s.Keys, s.Servers*s.Workers)) + time.Duration(s.Retry)/50)
-	if s.Rate > 0 {
-		total = max(total, time.Duration(float64(s.Requests)/float64(s.Rate)*float64(time.Second)))
-	}
-	for _, f := range s.Faults {
-		switch kind := fault.Named(string(f.Do)); {
-		case kind == fault.Crash || kind == fault.LoseReply:
-			total += time.Duration(s.TTL)
-		case f.Repeats():
-			total += f.For.Longest(&s) / 2
-		default:
-			total += f.For.Longest(&s)
-		}
-	}
-	return startUp + total
 }

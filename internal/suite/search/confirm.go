@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/internal/suite"
+	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/results"
 	"github.com/lockbench/lockbench/workload"
 )
@@ -66,6 +67,9 @@ func (h *hunt) vetSuspects(ctx context.Context) (err error) {
 		}
 		// A run takes its real time, so those for different bugs are made side by side.
 		round := takeForEachBug(&recurring, 1)
+		if len(round) > 0 {
+			h.note("Trying " + words.Count(len(round), "suspect") + " on real processes.")
+		}
 		tries := make([][]*trial, len(round))
 		if err := each(ctx, round, len(round), func(ctx context.Context, i int) (err error) {
 			tries[i], err = h.onRealProcesses(ctx, round[i].scenario, realTries)

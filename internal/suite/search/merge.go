@@ -1,6 +1,8 @@
 package search
 
 import (
+	"slices"
+
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/workload"
 )
@@ -24,7 +26,9 @@ func (h *hunt) firstFaults() (singles []*node) {
 func (h *hunt) movesOn(t *testbed, position *engine.Position) []move {
 	switch {
 	case t.only == nil:
-		return h.repertoire.moves(position)
+		return slices.DeleteFunc(h.repertoire.moves(position), func(m move) bool {
+			return h.realTime() && m.fault.For.Longest(&t.Scenario) > longestRealFault
+		})
 	case position.Step.OnWire():
 		return nil
 	}
@@ -45,7 +49,7 @@ func (h *hunt) secondFaults() (pairs []*node) {
 			reached[state{base.testbed.regime(), position.State}] = true
 		}
 	}
-	for _, single := range h.singles {
+	for _, single := range h.traced {
 		// A run that has broken a duty is still worth going on from if the run with no
 		// fault broke it too. Then the bug is everywhere, and must not hide another.
 		if single.outcome == nil || len(single.outcome.Symptoms) > len(single.parent.outcome.Symptoms) || !distinct(single.move) {
@@ -107,7 +111,7 @@ func (h *hunt) alikeFaults() map[moveKind]bool {
 		fingerprint uint64
 	}
 	earliest := map[result]int{}
-	for _, n := range h.singles {
+	for _, n := range h.traced {
 		if n.outcome != nil {
 			key := result{n.position, n.outcome.Fingerprint}
 			if rank, seen := earliest[key]; !seen || n.rank < rank {
@@ -116,7 +120,7 @@ func (h *hunt) alikeFaults() map[moveKind]bool {
 		}
 	}
 	alike, standIn := map[moveKind]bool{}, map[moveKind]int{}
-	for _, n := range h.singles {
+	for _, n := range h.traced {
 		if n.outcome == nil {
 			return nil
 		}

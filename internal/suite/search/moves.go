@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/lockbench/lockbench/internal/run"
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/internal/run/fault"
 	"github.com/lockbench/lockbench/internal/run/plan"
@@ -160,7 +161,8 @@ func (m move) on(t *testbed) workload.Fault {
 }
 
 // mix returns a testbed with from two to five of its single faults, some at random lengths.
-func mix(singles []*node, random *rand.Rand) workload.Scenario {
+func (h *hunt) mix(random *rand.Rand) workload.Scenario {
+	singles := h.singles
 	// The singles are spread, so the early ones cover every kind evenly.
 	pick := func() *node { return singles[random.IntN(1+random.IntN(len(singles)))] }
 	t := singles[random.IntN(len(singles))].testbed
@@ -183,6 +185,9 @@ func mix(singles []*node, random *rand.Rand) workload.Scenario {
 			f.Step, f.Command = workload.Renew, workload.Count(1+random.IntN(3))
 		}
 		s.Faults = append(s.Faults, f)
+	}
+	for h.realTime() && len(s.Faults) > 2 && run.Length(&s) > longestRealMix {
+		s.Faults = s.Faults[:len(s.Faults)-1]
 	}
 	return s
 }

@@ -49,6 +49,8 @@ type Search struct {
 	Confirm engine.Engine
 	// Progress, if set, is called after each run of the budget.
 	Progress func()
+	// Note, if set, is told of the steps beyond the budget that take minutes in real time. Calls may overlap.
+	Note func(text string)
 
 	// unmerged tries every placement, and workloads replaces the usual ones. They are for tests.
 	unmerged  bool
@@ -59,6 +61,12 @@ type Search struct {
 func (s *Search) Size() int { return s.Shard.Share(s.Budget) * len(s.Strategies) }
 
 func (s *Search) realTime() bool { return s.Confirm != nil }
+
+func (s *Search) note(text string) {
+	if s.Note != nil {
+		s.Note(text)
+	}
+}
 
 // Run searches. If it returns an error, the results hold the finished strategies.
 func (s *Search) Run(ctx context.Context, eng engine.Engine) (*results.Results, error) {
@@ -90,6 +98,8 @@ type hunt struct {
 	testbeds   []testbed
 	// bases holds the run of each testbed with no fault, and singles those with one.
 	bases, singles []*node
+	// Each single is either traced, so that pairs can follow from it, or postponed.
+	traced, postponed []*node
 
 	// begun is the number of runs in the stages so far. No run after stopAt is needed.
 	begun, stopAt int
@@ -136,6 +146,7 @@ func (h *hunt) run(ctx context.Context) (results.Cell, error) {
 	}
 	summary.Faults = h.repertoire.names()
 	if h.stopAt == math.MaxInt {
+		h.coverage.WholeWorkloads = h.wholeWorkloads()
 		summary.Coverage, summary.Stalls = &h.coverage, h.worstStalls()
 	}
 	cell := h.name(h.cell, summary)
@@ -165,57 +176,6 @@ func (h *hunt) tracedJob(scenario workload.Scenario) *engine.Job {
 	job := h.job(scenario)
 	job.Trace, job.Unmerged = true, h.unmerged
 	return job
-}
-
-// stage makes the next count runs of the search, as far as the budget goes. job
-// returns nil for a run that this shard can do without. done is not called for a stalled run.
-func (h *hunt) stage(ctx context.Context, count int, job func(i int) *engine.Job, done func(i int, t *trial)) error {
-	first := h.begun
-	count = min(count, h.Budget-first)
-	h.begun += count
-	// In real time, a search for the first bug stops now and then to see whether a suspect is one.
-	size := count
-	if h.realTime() && h.First {
-		size = 300
-	}
-	for from := 0; from < count && first+from <= h.stopAt; from += size {
-		if err := h.batch(ctx, first, from, min(from+size, count), job, done); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// batch makes some runs of a stage, whose first run has that number in the search.
-func (h *hunt) batch(ctx context.Context, first, from, to int, job func(i int) *engine.Job, done func(i int, t *trial)) error {
-	running, start := map[int]*engine.Job{}, time.Now()
-	err := suite.RunJobs(ctx, h.engine, to, func(i int) *engine.Job {
-		if i < from || first+i > h.stopAt {
-			return nil
-		}
-		j := job(i)
-		if j != nil {
-			running[i] = j
-		}
-		return j
-	}, func(i int, outcome engine.Outcome) {
-		t := &trial{running[i].Scenario, outcome}
-		delete(running, i)
-		if h.noteBugs(t, first+i); t.Stalled {
-			h.coverage.Stalled, h.stalled = h.coverage.Stalled+1, t
-		} else {
-			done(i, t)
-		}
-		if h.Shard.Has(i) {
-			if h.count(t); h.Progress != nil {
-				h.Progress()
-			}
-		}
-	})
-	if h.elapsed += time.Since(start); err != nil {
-		return err
-	}
-	return h.vetSuspects(ctx)
 }
 
 // noVerdict reports a run that should have had an answer and has none. A fault may

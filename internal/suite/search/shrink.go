@@ -2,11 +2,13 @@ package search
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/internal/suite"
+	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/workload"
 )
 
@@ -28,6 +30,10 @@ func (s *shrinker) shrink(ctx context.Context, t *trial) (*trial, error) {
 		}
 	}
 	for {
+		if size := &t.scenario; s.realTime() {
+			s.note(fmt.Sprintf("Shrinking the find that breaks %s, now at %s, %s and %s.", s.symptom.Property,
+				words.Count(len(size.Faults), "fault"), words.Count(size.Servers*size.Workers, "worker"), words.Count(size.Requests, "request")))
+		}
 		smaller, err := s.firstThatBreaks(ctx, smallerThan(t.scenario), t.answered())
 		if smaller == nil || err != nil {
 			return t, err

@@ -16,7 +16,7 @@ type node struct {
 	testbed *testbed
 	parent  *node
 	move
-	// outcome is set once the run has been made, if it was traced.
+	// outcome is set once the run has been made, if it has at most one fault.
 	outcome *engine.Outcome
 }
 
@@ -44,30 +44,30 @@ func (h *hunt) noFault(ctx context.Context) error {
 	return err
 }
 
+// oneFault traces the runs with one fault. In real time the budget is seldom enough for all
+// of them, so it takes only those on the first workload, and leaves the others to moreFaults.
 func (h *hunt) oneFault(ctx context.Context) error {
 	h.singles = h.firstFaults()
 	h.spread(h.singles, h.random(orderSingles, 0))
 	h.coverage.One.Possible = h.Shard.Share(len(h.singles))
-	tried := h.singles
-	if h.realTime() {
-		tried = h.affordableSingles()
-	}
-	err := h.trace(ctx, tried, &h.coverage.One.Runs)
-	for _, base := range h.bases {
-		if !slices.ContainsFunc(h.singles, func(n *node) bool { return n.parent == base && n.outcome == nil }) {
-			h.coverage.WholeWorkloads++
+	for _, n := range h.singles {
+		if h.realTime() && n.parent != h.bases[0] {
+			h.postponed = append(h.postponed, n)
+		} else {
+			h.traced = append(h.traced, n)
 		}
 	}
-	return err
+	return h.trace(ctx, h.traced, &h.coverage.One.Runs)
 }
 
-// affordableSingles is for a search in real time, whose budget is seldom enough for all the
-// single faults. It takes all of those on the first workload, and leaves a fifth of the budget for pairs and mixes.
-func (h *hunt) affordableSingles() []*node {
-	onFirst := func(n *node) bool { return n.parent == h.bases[0] }
-	first := slices.DeleteFunc(slices.Clone(h.singles), func(n *node) bool { return !onFirst(n) })
-	rest := slices.DeleteFunc(slices.Clone(h.singles), onFirst)
-	return append(first, rest[:min(len(rest), max(0, h.Budget-h.Budget/5-h.begun-len(first)))]...)
+// wholeWorkloads counts the workloads on which every single fault has been tried.
+func (h *hunt) wholeWorkloads() (count int) {
+	for _, base := range h.bases {
+		if !slices.ContainsFunc(h.singles, func(n *node) bool { return n.parent == base && n.outcome == nil }) {
+			count++
+		}
+	}
+	return count
 }
 
 // trace makes the runs of some nodes and keeps their outcomes.
@@ -83,31 +83,37 @@ func (h *hunt) trace(ctx context.Context, nodes []*node, runs *int) error {
 	})
 }
 
-// moreFaults spends the rest of the budget on pairs. If that is too little for all
-// of them, it keeps a fifth for mixes. Mixes also get whatever is left over.
+// moreFaults spends the rest of the budget. Postponed single faults come first, but leave
+// a fifth of the whole. Pairs come next, and if there is too little for all of them, they
+// leave a fifth of the rest. Mixes get whatever is left over.
 func (h *hunt) moreFaults(ctx context.Context) error {
 	if len(h.singles) == 0 {
 		return nil
 	}
-	pairs := h.secondFaults()
+	left := h.Budget - h.begun
+	singles, pairs := h.postponed[:min(len(h.postponed), max(0, left-h.Budget/5))], h.secondFaults()
 	h.spread(pairs, h.random(orderPairs, 0))
 	h.coverage.Two.Possible = h.Shard.Share(len(pairs))
-	left := h.Budget - h.begun
-	if len(pairs) > left {
-		pairs = pairs[:left-left/5]
+	if room := left - len(singles); len(pairs) > room {
+		pairs = pairs[:room-room/5]
 	}
+	placed := slices.Concat(singles, pairs)
 	return h.stage(ctx, left, func(i int) *engine.Job {
 		switch {
 		case !h.Shard.Has(i):
 			return nil
-		case i < len(pairs):
-			return h.job(pairs[i].scenario())
+		case i < len(placed):
+			return h.job(placed[i].scenario())
 		}
-		return h.job(mix(h.singles, h.random(makeMix, i)))
-	}, func(i int, _ *trial) {
-		if i < len(pairs) {
+		return h.job(h.mix(h.random(makeMix, i)))
+	}, func(i int, t *trial) {
+		switch {
+		case i < len(singles):
+			singles[i].outcome = &t.Outcome
+			h.coverage.One.Runs++
+		case i < len(placed):
 			h.coverage.Two.Runs++
-		} else {
+		default:
 			h.coverage.Mixes++
 		}
 	})

@@ -71,6 +71,13 @@ func withSilentMinority(all []testbed, strategy strategies.Strategy, ttl time.Du
 	return append(all, t)
 }
 
+// A search in real time waits for its longest run. So it leaves the longer faults to the
+// testbeds with a short TTL, and cuts a long mix down to fewer faults.
+const (
+	longestRealFault = 20 * time.Second
+	longestRealMix   = 25 * time.Second
+)
+
 // realTimeTestbeds are fewer and shorter, since each run takes its real time. Their TTLs are whole
 // seconds, as some libraries demand, and long beside the sleeps that libraries have by default.
 func realTimeTestbeds(strategy strategies.Strategy) []testbed {
