@@ -164,7 +164,7 @@ func TestStockCarriesOrderAcrossWindows(t *testing.T) {
 	for i := range h.Events {
 		h.Events[i].T = time.Duration(i)
 	}
-	if r, err := checker.Check(h); err != nil || r.Findings[checker.Stock].Verdict != checker.Broken {
+	if r, err := checker.Check(h.packed()); err != nil || r.Findings[checker.Stock].Verdict != checker.Broken {
 		t.Errorf("stock is %+v, %v; want broken", r.Findings[checker.Stock], err)
 	}
 }
@@ -175,7 +175,7 @@ func TestOverlapIsFoundAtEveryCut(t *testing.T) {
 	for _, at := range []int{0, 29, 30, 31, 32, 998, 999, 1000, 1001, 1999, 2000, 2498} {
 		h := &history.History{}
 		add := func(hold int, kind history.Type, op history.Op) {
-			h.Events = append(h.Events, history.Event{T: time.Duration(len(h.Events)), Worker: fmt.Sprint(hold), Key: "k", Type: kind, Op: op})
+			h.Events.Append(history.Event{T: time.Duration(h.Events.Len()), Worker: fmt.Sprint(hold), Key: "k", Type: kind, Op: op})
 		}
 		for hold := range 2500 {
 			add(hold, history.Invoke, history.Acquire)
@@ -251,14 +251,14 @@ func FuzzCheck(f *testing.F) {
 	for seed := range uint64(4) {
 		var text strings.Builder
 		s := shop{workers: 3, requests: 4, stock: 3, intrude: 0.3, stale: 0.5, garble: 0.3, unknown: 0.2, crash: 0.05, ttl: 8}
-		if err := s.generate(seed).Write(&text); err != nil {
+		if err := s.generate(seed).packed().Write(&text); err != nil {
 			f.Fatal(err)
 		}
 		f.Add(text.String() + `{"t":999,"worker":"probe","type":"fail","op":"probe","key":"k"}`)
 	}
 	for seed := range uint64(4) {
 		var text strings.Builder
-		if err := (fleet{requests: 4, faults: 0.02, crash: 0.001, intrude: 0.02, leak: 0.2}).generate(seed).Write(&text); err != nil {
+		if err := (fleet{requests: 4, faults: 0.02, crash: 0.001, intrude: 0.02, leak: 0.2}).generate(seed).packed().Write(&text); err != nil {
 			f.Fatal(err)
 		}
 		f.Add(text.String() + `{"t":9999,"worker":"s1.w1","type":"info","op":"stall","key":"k","for":50}`)

@@ -53,12 +53,12 @@ func (c Cost) RoundTripsPerSale() float64 { return float64(c.RoundTrips) / float
 
 func measure(l *ledger) Cost {
 	var c Cost
-	if len(l.events) == 0 {
+	if l.Events.Len() == 0 {
 		return c
 	}
-	c.Elapsed = l.events[len(l.events)-1].T - l.events[0].T
-	for i := range l.events {
-		if e := &l.events[i]; e.Op == history.Command && !history.IsProbe(e.Worker) {
+	c.Elapsed = l.lastTime() - l.time(0)
+	for i := range index(l.Events.Len()) {
+		if l.op(i) == history.Command && l.byBuyer(i) {
 			c.RoundTrips++
 		}
 	}
@@ -74,8 +74,8 @@ func (l *ledger) measureWaits(k *keyLedger, c *Cost) {
 		if !l.answered(w) || !l.byBuyer(w.invoke) {
 			continue
 		}
-		e := &l.events[w.answer]
-		c.LongestWait = max(c.LongestWait, e.T-l.events[w.invoke].T)
+		e := l.event(w.answer)
+		c.LongestWait = max(c.LongestWait, e.T-l.time(w.invoke))
 		if e.Type == history.OK && e.HasUntil && e.Until <= e.T {
 			c.ExpiredOnArrival++
 		}
@@ -90,11 +90,11 @@ func (l *ledger) measureRequests(k *keyLedger, c *Cost) {
 			continue
 		}
 		begun = append(begun, r.invoke)
-		ended = append(ended, cmp.Or(max(r.ended, 0), index(len(l.events)-1)))
+		ended = append(ended, cmp.Or(max(r.ended, 0), index(l.Events.Len()-1)))
 		switch r.outcome {
 		case history.OK:
 			served = append(served, r.answer)
-			if l.events[r.answer].Sold {
+			if l.event(r.answer).Sold {
 				c.Sales++
 			}
 		case history.Fail:
@@ -112,13 +112,13 @@ func (l *ledger) measureRequests(k *keyLedger, c *Cost) {
 	waiting := 0
 	for at, end := range ended {
 		for ; len(begun) > 0 && begun[0] <= end; begun = begun[1:] {
-			if t := l.events[begun[0]].T; waiting == 0 && (at == 0 || t > idleFrom) {
+			if t := l.time(begun[0]); waiting == 0 && (at == 0 || t > idleFrom) {
 				since = t
 			}
 			waiting++
 		}
 		waiting--
-		idleFrom = l.events[end].T
+		idleFrom = l.time(end)
 		c.LongestStall = max(c.LongestStall, idleFrom-since)
 		if len(served) > 0 && served[0] == end {
 			since, served = idleFrom, served[1:]

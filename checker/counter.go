@@ -45,7 +45,7 @@ func (l *ledger) addRequest(c *counting, r *request) {
 		c.maybe = append(c.maybe, r.invoke)
 	case history.OK:
 		e := entry{call: r.call}
-		if answer := &l.events[r.answer]; answer.Sold {
+		if answer := l.event(r.answer); answer.Sold {
 			e.value, e.sale = answer.Left, true
 		}
 		c.known = append(c.known, e)
@@ -53,7 +53,7 @@ func (l *ledger) addRequest(c *counting, r *request) {
 }
 
 func (l *ledger) addAudit(c *counting, audit call) {
-	c.known = append(c.known, entry{call: audit, value: l.events[audit.answer].Left})
+	c.known = append(c.known, entry{call: audit, value: l.event(audit.answer).Left})
 }
 
 // byValue is the only order in which entries could have happened: a falling value,
@@ -191,7 +191,7 @@ func (l *ledger) fillCounter(window *Window, entries []entry, rank func(index) i
 }
 
 func (l *ledger) who(e entry) string {
-	if invoke := &l.events[e.invoke]; invoke.Op == history.Deduct {
+	if invoke := l.event(e.invoke); invoke.Op == history.Deduct {
 		return invoke.Worker
 	}
 	return "the audit"

@@ -84,7 +84,7 @@ func (l *ledger) excusedFrom(h *hold, kind Kind) int64 {
 // acquire's promise tells. Without one, it is before any trouble that may have
 // kept the winning attempt's reply waiting.
 func (l *ledger) leaseStart(h *hold) time.Duration {
-	acquired := &l.events[h.start]
+	acquired := l.event(h.start)
 	if expires(acquired) {
 		return min(acquired.T, acquired.Until-l.TTL)
 	}
@@ -94,7 +94,7 @@ func (l *ledger) leaseStart(h *hold) time.Duration {
 	return acquired.T
 }
 
-func expires(acquired *history.Event) bool {
+func expires(acquired history.Event) bool {
 	return acquired.HasUntil && acquired.Until != history.UntilRelease
 }
 

@@ -113,7 +113,7 @@ func TestDutiesNeedAKindAndItsTTL(t *testing.T) {
 }
 
 // excuse works out, from all of a history's events, whether a hold is excused at a moment.
-func excuse(h *history.History, kind checker.Kind, hold stay, moment time.Duration) (exclusion, lease bool) {
+func excuse(h *draft, kind checker.Kind, hold stay, moment time.Duration) (exclusion, lease bool) {
 	var hindrances [][2]time.Duration
 	var failures [][2]time.Duration
 	for _, e := range h.Events {
@@ -182,7 +182,7 @@ func TestDutiesAgreeWithEveryPairOfHolds(t *testing.T) {
 				}
 			}
 		}
-		report, err := checker.CheckDuties(h, kind)
+		report, err := checker.CheckDuties(h.packed(), kind)
 		for _, property := range []checker.Property{checker.Exclusion, checker.Lease} {
 			f, want := report.Findings[property], intruder[property]
 			if w := f.Witness; err != nil || (w == nil) != (want == nil) ||
@@ -203,7 +203,7 @@ func TestDutiesAgreeWithEveryPairOfHolds(t *testing.T) {
 func TestOnlyAFlawedLockFailsItsDutyOfStock(t *testing.T) {
 	var excused, caughtLater int
 	for seed := range uint64(1000) {
-		report, err := checker.CheckDuties(fleet{requests: 20, faults: 0.01, crash: 0.001}.generate(seed), checker.Fixed)
+		report, err := checker.CheckDuties(fleet{requests: 20, faults: 0.01, crash: 0.001}.generate(seed).packed(), checker.Fixed)
 		if err != nil || report.Broken() != nil {
 			t.Fatalf("seed %d: a correct lock breaks %v, %v: %s", seed, report.Broken(), err, outcome(report.Findings[checker.Stock]))
 		} else if report.Findings[checker.Stock].Excused {
@@ -212,8 +212,8 @@ func TestOnlyAFlawedLockFailsItsDutyOfStock(t *testing.T) {
 
 		// An early release must be caught exactly when it loses an update, if no holds clash.
 		h := fleet{requests: 40, early: 0.1}.generate(seed)
-		plain, _ := checker.Check(h)
-		report, _ = checker.CheckDuties(h, checker.Fixed)
+		plain, _ := checker.Check(h.packed())
+		report, _ = checker.CheckDuties(h.packed(), checker.Fixed)
 		clash, caught := plain.Findings[checker.Exclusion].Witness, report.Findings[checker.Stock].Witness
 		if clash == nil && (caught == nil) != (plain.Findings[checker.Stock].Witness == nil) {
 			t.Fatalf("seed %d: stock is %s, but as a duty %s", seed, outcome(plain.Findings[checker.Stock]), outcome(report.Findings[checker.Stock]))

@@ -35,8 +35,8 @@ func (ev evidence) verdict(lacks string) Finding {
 func (l *ledger) weighEvidence() evidence {
 	switch {
 	case l.aborted != none:
-		return evidence{void: unknown(cmp.Or(l.events[l.aborted].Info().Note, "the run was not finished"))}
-	case len(l.events) == 0:
+		return evidence{void: unknown(cmp.Or(l.event(l.aborted).Info().Note, "the run was not finished"))}
+	case l.Events.Len() == 0:
 		return evidence{void: unknown("the history has a header but no events: it may be cut short")}
 	case len(l.keys)+len(l.probes)+len(l.stalls) == 0:
 		return evidence{void: unknown("the history has no lock call and no deduction")}
@@ -72,8 +72,7 @@ func (l *ledger) idle() string {
 func (l *ledger) mostTellingError() string {
 	busy := map[string]bool{}
 	notes := map[string]bool{}
-	for i := range l.events {
-		e := &l.events[i]
+	for _, e := range l.Events.All() {
 		if note := e.Info().Note; e.Type != history.OK && (e.Op == history.Acquire || e.Op == history.Deduct || e.Op == history.Probe) &&
 			note != "" && !strings.HasSuffix(note, "context canceled") {
 			notes[note] = true
@@ -104,7 +103,7 @@ func (l *ledger) mostTellingError() string {
 func (l *ledger) missedFault() Finding {
 	var missed Finding
 	for _, i := range l.unfired {
-		switch detail := l.events[i].Info(); {
+		switch detail := l.event(i).Info(); {
 		case detail.Absent:
 			return notApplicable(detail.Note)
 		case detail.ByChance && missed.Verdict == "":
@@ -124,7 +123,7 @@ func (l *ledger) noReleaseAnswered() (reason string) {
 		for _, r := range k.releases {
 			if !l.answered(r.call) {
 				continue
-			} else if answer := &l.events[r.answer]; answer.Type != history.Info {
+			} else if answer := l.event(r.answer); answer.Type != history.Info {
 				return ""
 			} else if reason == "" {
 				reason = "no release was ever answered" + inBrackets(answer.Info().Note)

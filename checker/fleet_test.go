@@ -34,11 +34,11 @@ type buyer struct {
 	early bool
 }
 
-func (f fleet) generate(seed uint64) *history.History {
+func (f fleet) generate(seed uint64) *draft {
 	random := rand.New(rand.NewPCG(seed, 3))
 	chance := func(p float64) bool { return random.Float64() < p }
 	upTo := func(n int) time.Duration { return time.Duration(random.IntN(n + 1)) }
-	h := &history.History{Stock: map[string]int64{"k": 100}, Simulated: true, TTL: ttl, Handoff: ttl / 2}
+	h := &draft{History: history.History{Stock: map[string]int64{"k": 100}, Simulated: true, TTL: ttl, Handoff: ttl / 2}}
 	buyers := make([]buyer, 5)
 	for i := range buyers {
 		buyers[i].name = fmt.Sprintf("s%d.w%d", i%3+1, i/3+1)
@@ -153,7 +153,7 @@ type stay struct {
 }
 
 // stays pairs each event that begins something with its worker's next that ends it, or its crash.
-func stays(h *history.History, begins, ends func(history.Event) bool) []stay {
+func stays(h *draft, begins, ends func(history.Event) bool) []stay {
 	var found []stay
 	for i, e := range h.Events {
 		if !begins(e) {
@@ -167,11 +167,11 @@ func stays(h *history.History, begins, ends func(history.Event) bool) []stay {
 	return found
 }
 
-func holdsOf(h *history.History) []stay {
+func holdsOf(h *draft) []stay {
 	return stays(h, func(e history.Event) bool { return e.Op == history.Acquire && e.Type == history.OK }, leaves)
 }
 
-func callsOf(h *history.History, op history.Op) []stay {
+func callsOf(h *draft, op history.Op) []stay {
 	return stays(h, func(e history.Event) bool { return e.Op == op && e.Type == history.Invoke }, func(e history.Event) bool { return e.Op == op })
 }
 

@@ -29,6 +29,18 @@ type shop struct {
 	coarse bool
 }
 
+// draft is a history with its events unpacked, for tests to edit and for oracles to read.
+type draft struct {
+	history.History
+	Events []history.Event
+}
+
+func (d *draft) packed() *history.History {
+	h := d.History
+	h.Events = history.LogOf(d.Events...)
+	return &h
+}
+
 type clerk struct {
 	name   string
 	step   int
@@ -36,10 +48,10 @@ type clerk struct {
 	answer history.Event
 }
 
-func (s shop) generate(seed uint64) *history.History {
+func (s shop) generate(seed uint64) *draft {
 	random := rand.New(rand.NewPCG(seed, 1))
 	chance := func(p float64) bool { return p > 0 && random.Float64() < p }
-	h := &history.History{Stock: map[string]int64{"k": s.stock}, Simulated: !s.coarse}
+	h := &draft{History: history.History{Stock: map[string]int64{"k": s.stock}, Simulated: !s.coarse}}
 	clerks := make([]clerk, s.workers)
 	for i := range clerks {
 		clerks[i].name = "w" + strconv.Itoa(i)

@@ -67,7 +67,7 @@ func (l *ledger) allowances() *allowances {
 	// runningOut holds the times at which a lease that nobody will release may be running out.
 	var runningOut spans
 	for i, until := range l.strayKeys() {
-		s, key := span{l.time(i), until}, l.events[i].Key
+		s, key := span{l.time(i), until}, l.event(i).Key
 		if runningOut = append(runningOut, s); key == "" {
 			a.ofAll = append(a.ofAll, s)
 		} else {
@@ -79,7 +79,7 @@ func (l *ledger) allowances() *allowances {
 		runningOut, a.ofKey[k.name] = append(runningOut, left...), append(a.ofKey[k.name], left...)
 	}
 	runningOut = union(runningOut, 0)
-	l.eachFault(func(e *history.Event) {
+	l.eachFault(func(e history.Event) {
 		s, server, detail := lasts(e), e.Server(), e.Info()
 		oneTTL := span{s.from, after(s.from, l.TTL)}
 		switch {
@@ -116,7 +116,7 @@ func (l *ledger) allowances() *allowances {
 func (l *ledger) strayKeys() map[index]time.Duration {
 	until, byWorker := map[index]time.Duration{}, map[string][]index{}
 	for _, i := range l.links {
-		if e := &l.events[i]; e.Info().Name == history.LinkUnsure && e.Info().Node != history.StoreNode {
+		if e := l.event(i); e.Info().Name == history.LinkUnsure && e.Info().Node != history.StoreNode {
 			until[i], byWorker[e.Worker] = after(e.T, l.TTL), append(byWorker[e.Worker], i)
 		}
 	}
@@ -129,7 +129,7 @@ func (l *ledger) strayKeys() map[index]time.Duration {
 			first, _ := slices.BinarySearch(unsure, r.since)
 			end, _ := slices.BinarySearch(unsure, r.invoke)
 			for _, i := range unsure[first:end] {
-				if key := l.events[i].Key; key == "" || key == k.name {
+				if key := l.event(i).Key; key == "" || key == k.name {
 					until[i] = min(until[i], l.time(r.answer))
 				}
 			}
@@ -153,8 +153,8 @@ func (l *ledger) leftBehind(k *keyLedger) (list []span) {
 	for _, h := range k.holds {
 		if l.crashed(h.end) {
 			until := l.time(h.end)
-			if h.promise != none && l.events[h.promise].Until != history.UntilRelease {
-				until = max(until, l.events[h.promise].Until)
+			if h.promise != none && l.event(h.promise).Until != history.UntilRelease {
+				until = max(until, l.event(h.promise).Until)
 			}
 			list = append(list, span{l.time(h.end), after(until, l.TTL)})
 		}
@@ -189,7 +189,7 @@ func (l *ledger) handoffWitness(k *keyLedger, wait call, idle span) *Witness {
 	moments := []time.Duration{w.From, idle.from, idle.to}
 	var set *history.Event
 	if key := l.lingeringKey(k.name, call{l.firstAt(idle.from+1) - 1, l.firstAt(idle.from+l.Handoff+1) - 1}); key != nil {
-		set = &l.events[key.set]
+		set = new(l.event(key.set))
 		moments = append(moments, set.T)
 	}
 	at := l.clock(moments...)
@@ -200,7 +200,7 @@ func (l *ledger) handoffWitness(k *keyLedger, wait call, idle span) *Witness {
 	w.Sentence = fmt.Sprintf("%s waited for %s, from %s to %s, for a lock that should have been free: %s",
 		w.Workers[0], words.Duration(idle.to-idle.from), at(idle.from), at(idle.to), why)
 	if set != nil && set.Worker != "" && set.Info().Name == history.KeySet {
-		w.Sentence += fmt.Sprintf("; the key that %s set at %s was still on %s", set.Worker, at(set.T), nodeName(set))
+		w.Sentence += fmt.Sprintf("; the key that %s set at %s was still on %s", set.Worker, at(set.T), nodeName(*set))
 		w.include(set.Worker)
 	}
 	return w

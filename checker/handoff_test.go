@@ -71,7 +71,7 @@ func TestHandoffWitness(t *testing.T) {
 }
 
 // allowed lists every span in which a server's waiters may be kept waiting.
-func allowed(h *history.History, server string) (spans [][2]time.Duration) {
+func allowed(h *draft, server string) (spans [][2]time.Duration) {
 	add := func(from, to time.Duration) { spans = append(spans, [2]time.Duration{from, to}) }
 	var runningOut [][2]time.Duration
 	runOut := func(from, to time.Duration) { runningOut = append(runningOut, [2]time.Duration{from, to}) }
@@ -137,7 +137,7 @@ func TestHandoffAgreesWithATrialOfEveryMoment(t *testing.T) {
 				}
 			}
 		}
-		report, err := checker.Check(h)
+		report, err := checker.Check(h.packed())
 		f := report.Findings[checker.Handoff]
 		if err != nil || (f.Witness != nil) != (first >= 0) || first >= 0 && !strings.Contains(f.Witness.Sentence, "from "+told(first)+" to") {
 			t.Fatalf("seed %d: %s, %v; want a first stretch from %d", seed, outcome(f), err, first)

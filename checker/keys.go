@@ -20,12 +20,11 @@ type redisKey struct {
 // the last of two events, or nil.
 func (l *ledger) lingeringKey(name string, during call) *redisKey {
 	nodes := map[string]*redisKey{}
-	for i := range index(len(l.events)) {
-		e := &l.events[i]
-		if e.Op != history.Key || e.Key != name {
+	for at, e := range l.Events.Of(history.Key) {
+		if e.Key != name {
 			continue
 		}
-		switch change, key := e.Info(), nodes[e.Info().Node]; {
+		switch i, change, key := index(at), e.Info(), nodes[e.Info().Node]; {
 		case i > during.answer:
 			if key != nil && change.Name != history.KeyExtend {
 				key.removed = true

@@ -38,14 +38,14 @@ func (l *ledger) promisedUntil(h *hold) (int64, bool) {
 	if h.promise == none {
 		return 0, false
 	}
-	return min(l.rank(h.end), l.rankBefore(l.events[h.promise].Until)), true
+	return min(l.rank(h.end), l.rankBefore(l.event(h.promise).Until)), true
 }
 
 // promiseBeyond returns a hold's first promise that was valid on arrival and
 // reaches beyond an event.
 func (l *ledger) promiseBeyond(k *keyLedger, h *hold, event index) index {
 	return k.promises[slices.IndexFunc(k.promises, func(p promise) bool {
-		e := &l.events[p.event]
+		e := l.event(p.event)
 		return &k.holds[p.hold] == h && e.Until > max(e.T, l.time(event))
 	})].event
 }
@@ -57,7 +57,7 @@ func (l *ledger) leaseWitness(c *clash) *Witness {
 	w := l.clashWitness(c)
 	first, second, entry := w.Workers[0], w.Workers[1], c.second.start
 	promised, intruded := l.promiseBeyond(c.key, c.first, entry), l.promiseBeyond(c.key, c.second, entry)
-	until, entered := l.events[promised].Until, w.At
+	until, entered := l.event(promised).Until, w.At
 	w.At = l.time(max(promised, intruded))
 	at := l.clock(w.From, entered, until, l.time(promised), l.time(intruded))
 
@@ -88,7 +88,7 @@ func (l *ledger) lossOfKey(w *Witness, h *hold, entry index) string {
 		phrase string
 	)
 	for i := h.invoke; i < entry; i++ {
-		e := &l.events[i]
+		e := l.event(i)
 		if e.Op != history.Key || e.Key != w.Key {
 			continue
 		}
@@ -98,11 +98,11 @@ func (l *ledger) lossOfKey(w *Witness, h *hold, entry index) string {
 			continue
 		case !owned[change.Node]:
 		case change.Name == history.KeyDelete && e.Worker != owner && e.Worker != "":
-			loss, phrase = e, fmt.Sprintf(", after a DEL from %s removed %s's key", e.Worker, owner)
+			loss, phrase = &e, fmt.Sprintf(", after a DEL from %s removed %s's key", e.Worker, owner)
 		case change.Name == history.KeyLost:
-			loss, phrase = e, fmt.Sprintf(", after %s lost the key", nodeName(e))
+			loss, phrase = &e, fmt.Sprintf(", after %s lost the key", nodeName(e))
 		case change.Name == history.KeyExpire && i > h.start:
-			loss, phrase = e, ", after the key expired on "+nodeName(e)
+			loss, phrase = &e, ", after the key expired on "+nodeName(e)
 		}
 		owned[change.Node] = change.Name == history.KeySet && e.Worker == owner
 	}

@@ -14,7 +14,6 @@ const none index = -1
 // ledger is a history with each call paired to its answer.
 type ledger struct {
 	*history.History
-	events []history.Event
 	// keys are in order of first use.
 	keys    []*keyLedger
 	byName  map[string]*keyLedger
@@ -86,13 +85,13 @@ type request struct {
 
 func readLedger(h *history.History) (*ledger, error) {
 	l := &ledger{
-		History: h, events: h.Events, aborted: none,
+		History: h, aborted: none,
 		byName: map[string]*keyLedger{}, workers: map[string]*workerLedger{}, probing: map[string]index{},
 	}
 	if h.Handoff > 0 && h.TTL <= 0 {
 		return nil, &history.LineError{Line: 1, Err: errNoTTL}
 	}
-	for i := range h.Events {
+	for i := range h.Events.Len() {
 		if err := l.enter(index(i)); err != nil {
 			return nil, &history.LineError{Line: l.line(index(i)), Err: err}
 		}
@@ -102,21 +101,25 @@ func readLedger(h *history.History) (*ledger, error) {
 
 // line is where an event stands in its file, or would if it were written.
 func (l *ledger) line(i index) int {
-	if line := l.events[i].Line; line > 0 {
+	if line := l.event(i).Line; line > 0 {
 		return int(line)
 	}
 	return int(i) + 2
 }
 
-func (l *ledger) time(i index) time.Duration { return l.events[i].T }
+func (l *ledger) event(i index) history.Event { return l.Events.At(int(i)) }
 
-func (l *ledger) worker(i index) string { return l.events[i].Worker }
+func (l *ledger) op(i index) history.Op { return l.Events.Op(int(i)) }
+
+func (l *ledger) time(i index) time.Duration { return l.Events.Time(int(i)) }
+
+func (l *ledger) worker(i index) string { return l.Events.Worker(int(i)) }
 
 // byBuyer reports whether an event belongs to a buyer's request, and not a probe's.
 func (l *ledger) byBuyer(i index) bool { return !history.IsProbe(l.worker(i)) }
 
 // crashed reports whether what ended a hold or a call was a crash.
-func (l *ledger) crashed(end index) bool { return end != none && l.events[end].Op == history.Crash }
+func (l *ledger) crashed(end index) bool { return end != none && l.op(end) == history.Crash }
 
 func (l *ledger) answered(c call) bool { return c.answer != none && !l.crashed(c.answer) }
 
@@ -125,5 +128,5 @@ func (l *ledger) outcome(c call) history.Type {
 	if !l.answered(c) {
 		return history.Info
 	}
-	return l.events[c.answer].Type
+	return l.Events.Type(int(c.answer))
 }

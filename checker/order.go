@@ -1,12 +1,8 @@
 package checker
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"time"
-
-	"github.com/lockbench/lockbench/history"
 )
 
 // never is the rank of an event that did not happen, and later than any other.
@@ -46,12 +42,9 @@ func (l *ledger) precedes(a, b index) bool {
 }
 
 // firstAt returns the first event at time t or later.
-func (l *ledger) firstAt(t time.Duration) index {
-	i, _ := slices.BinarySearchFunc(l.events, t, func(e history.Event, t time.Duration) int { return cmp.Compare(e.T, t) })
-	return index(i)
-}
+func (l *ledger) firstAt(t time.Duration) index { return index(l.Events.FirstAt(t)) }
 
-func (l *ledger) lastTime() time.Duration { return l.events[len(l.events)-1].T }
+func (l *ledger) lastTime() time.Duration { return l.Events.Time(l.Events.Len() - 1) }
 
 // endTime is the time of the event that ended something, or the end of the history if none did.
 func (l *ledger) endTime(end index) time.Duration {

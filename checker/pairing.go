@@ -66,17 +66,20 @@ func (l *ledger) key(name string) *keyLedger {
 }
 
 func (l *ledger) enter(i index) error {
-	switch e := &l.events[i]; e.Op {
+	if l.op(i) == history.Command { // Most events are, and need no unpacking.
+		return nil
+	}
+	switch e := l.event(i); e.Op {
 	case history.Deduct:
-		return l.deduct(i, l.pending(e))
+		return l.deduct(i, &e, l.pending(&e))
 	case history.Acquire:
-		return l.acquire(i, l.pending(e))
+		return l.acquire(i, &e, l.pending(&e))
 	case history.Renew:
-		return l.renew(i, l.pending(e))
+		return l.renew(i, &e, l.pending(&e))
 	case history.Release:
-		return l.release(i, l.pending(e))
+		return l.release(i, &e, l.pending(&e))
 	case history.Audit:
-		return l.audit(i, l.pending(e))
+		return l.audit(i, &e, l.pending(&e))
 	case history.Probe:
 		l.probe(i)
 	case history.Crash:
@@ -116,8 +119,8 @@ func (l *ledger) requireStock(e *history.Event) error {
 	return nil
 }
 
-func (l *ledger) deduct(i index, p *pending) error {
-	e, k := &l.events[i], p.key
+func (l *ledger) deduct(i index, e *history.Event, p *pending) error {
+	k := p.key
 	if e.Type == history.Invoke {
 		if p.request != none {
 			return l.stillOpen(e, k.requests[p.request].invoke)
@@ -139,8 +142,8 @@ func (l *ledger) deduct(i index, p *pending) error {
 	return nil
 }
 
-func (l *ledger) acquire(i index, p *pending) error {
-	e, k := &l.events[i], p.key
+func (l *ledger) acquire(i index, e *history.Event, p *pending) error {
+	k := p.key
 	r := &request{}
 	if p.request != none {
 		r = &k.requests[p.request]
@@ -172,16 +175,16 @@ func (l *ledger) acquire(i index, p *pending) error {
 	if r.outcome, r.lastHold = history.Info, h; r.firstHold == none {
 		r.firstHold = h
 	}
-	return l.promise(i, k, h)
+	return l.promise(i, e, k, h)
 }
 
-func (l *ledger) promise(i index, k *keyLedger, at index) error {
-	e, h := &l.events[i], &k.holds[at]
+func (l *ledger) promise(i index, e *history.Event, k *keyLedger, at index) error {
+	h := &k.holds[at]
 	if !e.HasUntil {
 		return nil
 	}
 	k.promises = append(k.promises, promise{i, at})
-	if e.Until > e.T && (h.promise == none || e.Until > l.events[h.promise].Until) {
+	if e.Until > e.T && (h.promise == none || e.Until > l.event(h.promise).Until) {
 		h.promise = i
 	}
 	return l.checkUnits(e)
@@ -190,7 +193,9 @@ func (l *ledger) promise(i index, k *keyLedger, at index) error {
 // findHold returns the place in p.holds of the hold that e refers to, or -1.
 func (l *ledger) findHold(e *history.Event, p *pending) int {
 	for at, h := range slices.Backward(p.holds) {
-		if id := l.events[p.key.holds[h].start].Hold; e.Hold == 0 || id == 0 || id == e.Hold {
+		if e.Hold == 0 {
+			return at
+		} else if id := l.event(p.key.holds[h].start).Hold; id == 0 || id == e.Hold {
 			return at
 		}
 	}
@@ -198,10 +203,10 @@ func (l *ledger) findHold(e *history.Event, p *pending) int {
 }
 
 // renew ignores the renewal of a hold that has ended. Its invoke is optional.
-func (l *ledger) renew(i index, p *pending) error {
-	if e, k := &l.events[i], p.key; e.Type == history.OK {
+func (l *ledger) renew(i index, e *history.Event, p *pending) error {
+	if k := p.key; e.Type == history.OK {
 		if at := l.findHold(e, p); at >= 0 {
-			return l.promise(i, k, p.holds[at])
+			return l.promise(i, e, k, p.holds[at])
 		} else if len(k.holds) == 0 {
 			k.earlyRenewals = append(k.earlyRenewals, i)
 		}
@@ -224,8 +229,8 @@ func (l *ledger) checkEarlyRenewals() error {
 	return nil
 }
 
-func (l *ledger) release(i index, p *pending) error {
-	e, k := &l.events[i], p.key
+func (l *ledger) release(i index, e *history.Event, p *pending) error {
+	k := p.key
 	if e.Type != history.Invoke {
 		if len(p.releases) == 0 {
 			return noInvoke(e)
@@ -275,8 +280,7 @@ func (l *ledger) crash(i index) {
 }
 
 // audit treats an audit with no invoke as taking no time.
-func (l *ledger) audit(i index, p *pending) error {
-	e := &l.events[i]
+func (l *ledger) audit(i index, e *history.Event, p *pending) error {
 	if e.Type == history.Invoke {
 		if p.audit != none {
 			return l.stillOpen(e, p.audit)
@@ -298,7 +302,7 @@ func (l *ledger) audit(i index, p *pending) error {
 // probe treats a probe with no invoke as taking no time. A probe outlasts its
 // worker's crash, because the harness kills a probe that hangs and then fails it.
 func (l *ledger) probe(i index) {
-	e := &l.events[i]
+	e := l.event(i)
 	at, open := l.probing[e.Worker]
 	if !open || e.Type == history.Invoke {
 		at, l.probes = index(len(l.probes)), append(l.probes, call{i, none})

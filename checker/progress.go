@@ -25,7 +25,7 @@ func (l *ledger) checkProgress() *Witness {
 	var failures []call
 	if len(l.stalls) > 0 {
 		stall := l.stalls[0]
-		failures = append(failures, call{min(stall, l.firstAt(l.time(stall)-l.events[stall].Info().For)), stall})
+		failures = append(failures, call{min(stall, l.firstAt(l.time(stall)-l.event(stall).Info().For)), stall})
 	}
 	if i := slices.IndexFunc(l.probes, func(p call) bool { return l.outcome(p) == history.Fail }); i >= 0 {
 		failures = append(failures, l.probes[i])
@@ -33,18 +33,18 @@ func (l *ledger) checkProgress() *Witness {
 	if failures == nil {
 		return nil
 	}
-	if last := failures[len(failures)-1]; l.neverWorked(l.events[last.answer].Key, last) {
+	if last := failures[len(failures)-1]; l.neverWorked(l.event(last.answer).Key, last) {
 		return nil
 	}
 	return l.progressWitness(failures)
 }
 
 func (l *ledger) progressWitness(failures []call) *Witness {
-	first, last := &l.events[failures[0].answer], failures[len(failures)-1]
+	first, last := l.event(failures[0].answer), failures[len(failures)-1]
 	w := &Witness{Key: first.Key, From: l.time(failures[0].invoke), At: first.T}
 	// The key of a lock that is stuck may have been set just after a stall began.
 	blocked := last
-	if l.events[last.answer].Op == history.Stall || l.events[last.answer].Key != w.Key {
+	if l.op(last.answer) == history.Stall || l.event(last.answer).Key != w.Key {
 		blocked = call{failures[0].answer, failures[0].answer}
 	}
 	cause := l.tellBlocker(w, blocked)
@@ -53,7 +53,7 @@ func (l *ledger) progressWitness(failures []call) *Witness {
 		parts = append(parts, cause)
 	}
 	for _, failure := range failures {
-		if e := &l.events[failure.answer]; e.Op == history.Stall {
+		if e := l.event(failure.answer); e.Op == history.Stall {
 			parts = append(parts, l.tellStall(e, len(failures) == 1))
 			w.From = min(w.From, e.T-e.Info().For)
 		} else if cause == "" {
@@ -67,7 +67,7 @@ func (l *ledger) progressWitness(failures []call) *Witness {
 	return w
 }
 
-func (l *ledger) tellStall(stall *history.Event, alone bool) string {
+func (l *ledger) tellStall(stall history.Event, alone bool) string {
 	detail := stall.Info()
 	sentence := strings.TrimSpace(fmt.Sprintf("for %s buyers kept trying and none was served %s", words.Duration(detail.For), detail.Note))
 	if stall.Worker != "" {
@@ -120,7 +120,7 @@ func (l *ledger) tellBlocker(w *Witness, attempt call) string {
 }
 
 func (l *ledger) tellLingeringKey(w *Witness, key *redisKey, failed index) string {
-	set := &l.events[key.set]
+	set := l.event(key.set)
 	at := l.clock(set.T, l.time(failed), key.expiry)
 	w.From = min(w.From, set.T)
 	var sentence string
@@ -148,7 +148,7 @@ func (l *ledger) tellLingeringKey(w *Witness, key *redisKey, failed index) strin
 // event belongs, or limit if that comes first.
 func (l *ledger) endOfRequest(event, limit index) index {
 	for i := event; i < limit; i++ {
-		if e := &l.events[i]; e.Worker == l.worker(event) && (e.Op == history.Crash || e.Op == history.Deduct) {
+		if e := l.event(i); e.Worker == l.worker(event) && (e.Op == history.Crash || e.Op == history.Deduct) {
 			return i
 		}
 	}
@@ -164,9 +164,9 @@ func (l *ledger) tellLastHold(w *Witness, h *hold, failed index) string {
 	case l.crashed(h.end):
 		fate = fmt.Sprintf(" and crashed at %s without releasing it", at(l.time(h.end)))
 		// Where the history shows Redis's keys, it has shown that this one is gone.
-		w.ForGood = h.promise != none && l.events[h.promise].Until == history.UntilRelease &&
-			h == l.lastHoldBefore(w.Key, index(len(l.events))) &&
-			!slices.ContainsFunc(l.events, func(e history.Event) bool { return e.Op == history.Key })
+		w.ForGood = h.promise != none && l.event(h.promise).Until == history.UntilRelease &&
+			h == l.lastHoldBefore(w.Key, index(l.Events.Len())) &&
+			!l.Events.Any(history.Key, func(history.Event) bool { return true })
 	default:
 		outcome := l.outcome(l.byName[w.Key].releases[h.release].call)
 		if outcome == history.OK {

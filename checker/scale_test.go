@@ -30,7 +30,7 @@ func BenchmarkCheckCommand(b *testing.B) {
 				file := filepath.Join(b.TempDir(), "history.jsonl")
 				s := shop{workers: 12, requests: requests, stock: int64(requests) * 9 / 10, unknown: 0.1, ttl: 1000, coarse: true, intrude: trouble, garble: trouble}
 				var text bytes.Buffer
-				if err := errors.Join(s.generate(1).Write(&text), os.WriteFile(file, text.Bytes(), 0o600)); err != nil {
+				if err := errors.Join(s.generate(1).packed().Write(&text), os.WriteFile(file, text.Bytes(), 0o600)); err != nil {
 					b.Fatal(err)
 				}
 				return testenv.Time(b, exec.Command(program, "check", file), int(math.Ceil(trouble)))
@@ -48,7 +48,7 @@ func BenchmarkCheckCommand(b *testing.B) {
 
 // BenchmarkSmallHistory checks a run of the size that a search makes by the thousand.
 func BenchmarkSmallHistory(b *testing.B) {
-	h := shop{workers: 4, requests: 8, stock: 8, ttl: 1000}.generate(1)
+	h := shop{workers: 4, requests: 8, stock: 8, ttl: 1000}.generate(1).packed()
 	h.TTL, h.Handoff = 1000, 500
 	for b.Loop() {
 		if report, err := checker.CheckDuties(h, checker.Fixed); err != nil || report.Findings[checker.Stock].Verdict != checker.Held {
@@ -86,11 +86,12 @@ func measure(b *testing.B, do func() (legal bool)) (seconds, peakMB float64) {
 func BenchmarkAgainstWholeHistory(b *testing.B) {
 	h := shop{workers: 12, requests: 50_000, stock: 50_000}.generate(1)
 	h.Stock, h.Events = nil, slices.DeleteFunc(h.Events, func(e history.Event) bool { return e.Op != history.Acquire && e.Op != history.Release })
-	for name, peer := range map[string]func(*history.History) bool{"as-logged": exclusionAsLogged, "narrowed": wholeExclusion} {
+	packed := h.packed()
+	for name, peer := range map[string]func(*draft) bool{"as-logged": exclusionAsLogged, "narrowed": wholeExclusion} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				ours, ourMB := measure(b, func() bool {
-					report, err := checker.Check(h)
+					report, err := checker.Check(packed)
 					return err == nil && report.Findings[checker.Exclusion].Verdict == checker.Held
 				})
 				whole, wholeMB := measure(b, func() bool { return peer(h) })
@@ -103,7 +104,7 @@ func BenchmarkAgainstWholeHistory(b *testing.B) {
 	}
 }
 
-func exclusionAsLogged(h *history.History) bool {
+func exclusionAsLogged(h *draft) bool {
 	var ops []porcupine.Operation
 	invoked := map[string]int{}
 	for i, e := range h.Events {

@@ -43,7 +43,7 @@ func (l *ledger) mishaps(worker string, from, to index) []string {
 		if i > to || len(phrases) == 2 {
 			break
 		}
-		if e := &l.events[i]; e.Strikes(worker) && e.Info().Note != "" {
+		if e := l.event(i); e.Strikes(worker) && e.Info().Note != "" {
 			phrases = append(phrases, e.Info().Note)
 		}
 	}
@@ -64,4 +64,4 @@ func inBrackets(note string) string {
 	return " (" + note + ")"
 }
 
-func nodeName(e *history.Event) string { return cmp.Or(e.Info().Node, "Redis") }
+func nodeName(e history.Event) string { return cmp.Or(e.Info().Node, "Redis") }

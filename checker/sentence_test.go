@@ -79,8 +79,8 @@ func TestSentencesAreTrueOfTheirHistories(t *testing.T) {
 		if h.Events[len(h.Events)-1].T >= time.Microsecond {
 			continue // Its times would be rounded.
 		}
-		plain, _ := checker.Check(h)
-		duties, _ := checker.CheckDuties(h, checker.Fixed)
+		plain, _ := checker.Check(h.packed())
+		duties, _ := checker.CheckDuties(h.packed(), checker.Fixed)
 		for _, report := range []checker.Report{plain, duties} {
 			for _, property := range report.Broken() {
 				w := report.Findings[property].Witness

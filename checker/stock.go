@@ -83,7 +83,7 @@ func (l *ledger) count() Counts {
 		for _, r := range k.requests {
 			if r.outcome == history.Info {
 				maybe++
-			} else if r.outcome == history.OK && l.events[r.answer].Sold {
+			} else if r.outcome == history.OK && l.event(r.answer).Sold {
 				if sales++; l.precedes(r.answer, audit.invoke) {
 					due++
 				}
@@ -91,7 +91,7 @@ func (l *ledger) count() Counts {
 		}
 		counts.Oversold += max(0, sales-l.Stock[k.name])
 		if audit.answer != none {
-			gone := l.Stock[k.name] - l.events[audit.answer].Left
+			gone := l.Stock[k.name] - l.event(audit.answer).Left
 			counts.LostUpdates += max(0, due-gone)
 			counts.Vanished += max(0, gone-sales-maybe)
 		}
@@ -104,8 +104,8 @@ func (l *ledger) countSoldTwice() (count int64) {
 	for _, k := range l.keys {
 		var items []int64
 		for _, r := range k.requests {
-			if r.outcome == history.OK && l.events[r.answer].Sold {
-				items = append(items, l.events[r.answer].Left)
+			if r.outcome == history.OK && l.event(r.answer).Sold {
+				items = append(items, l.event(r.answer).Left)
 			}
 		}
 		slices.Sort(items)
@@ -141,7 +141,7 @@ func (l *ledger) stockWitness(k *keyLedger, c *counting, m *miscount) *Witness {
 	}
 	for _, e := range involved {
 		w.From, w.At = min(w.From, l.time(l.entered(k, e))), max(w.At, l.when(e))
-		if l.events[e.invoke].Op == history.Deduct {
+		if l.op(e.invoke) == history.Deduct {
 			w.include(l.worker(e.invoke))
 		}
 	}
@@ -156,7 +156,7 @@ func (l *ledger) told(e entry) string {
 		return fmt.Sprintf("%s made a request that would have to be the sale of item %d", who, e.value+1)
 	case e.sale:
 		return fmt.Sprintf("%s sold item %d, leaving %d", who, e.value+1, e.value)
-	case l.events[e.answer].Op == history.Deduct:
+	case l.op(e.answer) == history.Deduct:
 		return who + ` was told "sold out"`
 	default:
 		return fmt.Sprintf("%s found %d left", who, e.value)
@@ -172,11 +172,11 @@ func (l *ledger) soldTwice(k *keyLedger, stale, other entry) string {
 	if l.time(entered) >= l.time(stale.answer) && entered > stale.answer {
 		when = "later"
 	}
-	if l.events[entered].Op == history.Acquire {
+	if l.op(entered) == history.Acquire {
 		did = "held the lock and sold"
 	}
 	read, write := l.readAndWrite(stale.call)
-	if read == none || l.events[read].Left != item {
+	if read == none || l.event(read).Left != item {
 		return fmt.Sprintf("%s sold item %d; %s %s %s item %[2]d too", l.who(stale), item, when, l.who(other), did)
 	}
 	if write == none {
@@ -192,7 +192,7 @@ func (l *ledger) soldTwice(k *keyLedger, stale, other entry) string {
 func (l *ledger) readAndWrite(request call) (read, write index) {
 	read, write = none, none
 	for i := request.invoke; i < request.answer; i++ {
-		switch e := &l.events[i]; {
+		switch e := l.event(i); {
 		case e.Worker != l.worker(request.invoke):
 		case e.Op == history.Read:
 			read, write = i, none

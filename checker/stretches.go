@@ -18,7 +18,7 @@ type taint struct{ from, to int64 }
 // lateWrites returns the times at which a fault may have made a write land late.
 func (l *ledger) lateWrites() []taint {
 	var taints []taint
-	l.eachFault(func(e *history.Event) {
+	l.eachFault(func(e history.Event) {
 		if s := lasts(e); hindersStore(e) {
 			taints = append(taints, taint{l.rankBefore(s.from), l.rankBefore(after(s.to, l.settling()+1))})
 		}
@@ -117,7 +117,7 @@ func (l *ledger) stretch(k *keyLedger, requests []request, audits []call, first 
 		if c.read = l.firstRead(k, requests, end); c.read == none {
 			return c, false
 		}
-		c.initial = l.events[c.read].Left
+		c.initial = l.event(c.read).Left
 	}
 	for i := range requests {
 		r := &requests[i]
@@ -143,8 +143,8 @@ func (l *ledger) firstRead(k *keyLedger, requests []request, end int64) index {
 	if len(requests) == 0 {
 		return none
 	}
-	for i := k.section(&requests[0]).invoke; int(i) < len(l.events) && l.rank(i) < end; i++ {
-		if e := &l.events[i]; e.Op == history.Read && e.Type == history.OK && e.Key == k.name && e.Left >= 0 {
+	for i := k.section(&requests[0]).invoke; int(i) < l.Events.Len() && l.rank(i) < end; i++ {
+		if e := l.event(i); e.Op == history.Read && e.Type == history.OK && e.Key == k.name && e.Left >= 0 {
 			return i
 		}
 	}

@@ -44,7 +44,7 @@ func TestEqualTimesOfDifferentWorkersProveNoOrder(t *testing.T) {
 
 // anyOrder reports whether legal accepts some order of the events that keeps to
 // their times and to each worker's own order. The first done events stay put.
-func anyOrder(h *history.History, done int, legal func(*history.History) bool) bool {
+func anyOrder(h *draft, done int, legal func(*draft) bool) bool {
 	events := h.Events
 	if done == len(events) {
 		return legal(h)
@@ -53,7 +53,7 @@ func anyOrder(h *history.History, done int, legal func(*history.History) bool) b
 		if slices.ContainsFunc(events[done:i], func(e history.Event) bool { return e.Worker == events[i].Worker }) {
 			continue
 		}
-		next := &history.History{Stock: h.Stock, Events: slices.Concat(events[:done], events[i:i+1], events[done:i], events[i+1:])}
+		next := &draft{History: h.History, Events: slices.Concat(events[:done], events[i:i+1], events[done:i], events[i+1:])}
 		if anyOrder(next, done+1, legal) {
 			return true
 		}
@@ -62,7 +62,7 @@ func anyOrder(h *history.History, done int, legal func(*history.History) bool) b
 }
 
 // joinLogs reorders a history as if each worker had kept a log, and the logs had been joined in a random order.
-func joinLogs(h *history.History, seed uint64) *history.History {
+func joinLogs(h *draft, seed uint64) *draft {
 	random, place := rand.New(rand.NewPCG(seed, 2)), map[string]int{}
 	for _, e := range h.Events {
 		place[e.Worker] = random.Int()
@@ -79,7 +79,7 @@ func TestAPropertyBreaksOnlyIfEveryOrderOfTiesBreaksIt(t *testing.T) {
 	sales := shop{workers: 3, requests: 4, stock: 4, unlocked: true, garble: 0.2, unknown: 0.3, coarse: true}
 	for property, c := range map[checker.Property]struct {
 		shop  shop
-		legal func(*history.History) bool
+		legal func(*draft) bool
 	}{checker.Exclusion: {locks, wholeExclusion}, checker.Lease: {locks, wholeLease}, checker.Stock: {sales, wholeStock}} {
 		var broken, savedByTies int
 		for seed := range uint64(2500) {
@@ -89,7 +89,7 @@ func TestAPropertyBreaksOnlyIfEveryOrderOfTiesBreaksIt(t *testing.T) {
 				h.Events[i].Until /= 3
 			}
 			h = joinLogs(h, seed)
-			report, err := checker.Check(h)
+			report, err := checker.Check(h.packed())
 			if property != checker.Stock {
 				h.Events = slices.DeleteFunc(h.Events, func(e history.Event) bool { return !e.HasUntil && !leaves(e) })
 			}
@@ -117,8 +117,8 @@ func TestNoVerdictDependsOnTheOrderInWhichLogsAreJoined(t *testing.T) {
 			h.Events[i].T /= 5
 			h.Events[i].Until /= 5
 		}
-		want, err := checker.Check(h)
-		got, joinedErr := checker.Check(joinLogs(h, seed))
+		want, err := checker.Check(h.packed())
+		got, joinedErr := checker.Check(joinLogs(h, seed).packed())
 		if err != nil || joinedErr != nil || got.Counts != want.Counts {
 			t.Fatalf("seed %d: %+v, %v; joined %+v, %v", seed, want.Counts, err, got.Counts, joinedErr)
 		}

@@ -25,7 +25,7 @@ type failure struct {
 }
 
 // lasts returns the time that a fault, or the hold-up of a link, took.
-func lasts(e *history.Event) span {
+func lasts(e history.Event) span {
 	if length := e.Info().For; e.Op == history.Link {
 		return span{e.T - max(0, length), e.T}
 	}
@@ -33,25 +33,25 @@ func lasts(e *history.Event) span {
 }
 
 // disturbsTraffic reports whether an event says that commands were late or failed.
-func disturbsTraffic(e *history.Event) bool {
+func disturbsTraffic(e history.Event) bool {
 	detail := e.Info()
 	return detail.Effect == history.Delays || detail.Effect == history.Fails || e.Op == history.Link && detail.Name == history.LinkHeld
 }
 
 // hindersLock reports whether an event kept a server from talking to the lock nodes.
-func hindersLock(e *history.Event) bool {
+func hindersLock(e history.Event) bool {
 	return e.Info().Effect == history.Stops || disturbsTraffic(e) && e.Info().Node != history.StoreNode
 }
 
 // hindersStore reports whether an event can make a write to the store land late.
-func hindersStore(e *history.Event) bool {
+func hindersStore(e history.Event) bool {
 	return disturbsTraffic(e) && slices.Contains(strings.Split(e.Info().Node, ","), history.StoreNode)
 }
 
 // eachFault visits the faults that fired, in order, and then the link events.
-func (l *ledger) eachFault(visit func(*history.Event)) {
+func (l *ledger) eachFault(visit func(history.Event)) {
 	for _, i := range slices.Concat(l.faults, l.links) {
-		visit(&l.events[i])
+		visit(l.event(i))
 	}
 }
 
@@ -69,7 +69,7 @@ func (l *ledger) troubleOf(worker string) *trouble {
 		hindered       []span
 		latest, second = -forever, -forever
 	)
-	l.eachFault(func(e *history.Event) {
+	l.eachFault(func(e history.Event) {
 		if victim := e.Server(); !hindersLock(e) || victim != server && victim != "" {
 			return
 		}
@@ -93,7 +93,7 @@ func (l *ledger) troubleOf(worker string) *trouble {
 func (l *ledger) forgetful() spans {
 	if l.forgetting == nil {
 		list := []span{}
-		l.eachFault(func(e *history.Event) {
+		l.eachFault(func(e history.Event) {
 			if e.Info().Effect == history.Forgets {
 				list = append(list, lasts(e))
 			}

@@ -31,7 +31,7 @@ var wholeMutex = porcupine.Model{
 	},
 }
 
-func wholeExclusion(h *history.History) bool {
+func wholeExclusion(h *draft) bool {
 	var ops []porcupine.Operation
 	inside := map[string]bool{}
 	for i, e := range h.Events {
@@ -46,7 +46,7 @@ func wholeExclusion(h *history.History) bool {
 
 // wholeLease asks, at each acquire, whether another worker is inside on the
 // strength of a promise, even one that it has yet to get.
-func wholeLease(h *history.History) bool {
+func wholeLease(h *draft) bool {
 	until := map[string]time.Duration{}
 	for i, e := range h.Events {
 		if leaves(e) {
@@ -81,7 +81,7 @@ func lastPromise(events []history.Event) (until time.Duration) {
 }
 
 // wholeStock lets an unknown outcome return after the audit, where it can do no harm.
-func wholeStock(h *history.History) bool {
+func wholeStock(h *draft) bool {
 	var ops []porcupine.Operation
 	invoked, mayWrite := map[string]int{}, map[string]bool{}
 	for i, e := range h.Events {
@@ -130,7 +130,7 @@ func TestWindowsAgreeWithWholeHistoryPorcupine(t *testing.T) {
 			seen := map[checker.Property][]checker.Verdict{}
 			for seed := range seeds {
 				h := s.generate(seed)
-				report, err := checker.Check(h)
+				report, err := checker.Check(h.packed())
 				if err != nil {
 					t.Fatalf("seed %d: %v", seed, err)
 				}

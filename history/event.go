@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 )
@@ -27,48 +26,20 @@ type History struct {
 	// may go on waiting for a lock that is free. Each is zero if it is not known.
 	TTL, Handoff time.Duration
 	// Events are in the order in which they happened.
-	Events []Event
+	Events Log
 }
 
 // Origin is the moment from which people are told times. It is zero unless the
 // clock began long before the history, as the Unix epoch did. Then it is the
 // time of the first event.
 func (h *History) Origin() time.Duration {
-	if h.Simulated || len(h.Events) == 0 {
+	if h.Simulated || h.Events.Len() == 0 {
 		return 0
 	}
-	if first := h.Events[0].T; first < 0 || first > time.Minute {
+	if first := h.Events.Time(0); first < 0 || first > time.Minute {
 		return first
 	}
 	return 0
-}
-
-// Sort puts the events in order of time, keeping the order of equal times.
-func (h *History) Sort() {
-	byTime := func(a, b Event) int { return cmp.Compare(a.T, b.T) }
-	if slices.IsSortedFunc(h.Events, byTime) {
-		return
-	}
-	// Sorting small stand-ins and then moving each event once is several times
-	// faster than a stable sort of the events themselves.
-	type place struct {
-		t    time.Duration
-		from int
-	}
-	order := make([]place, len(h.Events))
-	for i := range order {
-		order[i] = place{h.Events[i].T, i}
-	}
-	slices.SortFunc(order, func(a, b place) int { return cmp.Or(cmp.Compare(a.t, b.t), a.from-b.from) })
-	for start := range order {
-		first, to := h.Events[start], start
-		for order[to].from != start {
-			from := order[to].from
-			h.Events[to], order[to].from = h.Events[from], to
-			to = from
-		}
-		h.Events[to], order[to].from = first, to
-	}
 }
 
 // Event is one line of a history.
@@ -122,7 +93,7 @@ type Detail struct {
 }
 
 // Info returns the event's details, which are all zero if it has none.
-func (e *Event) Info() Detail {
+func (e Event) Info() Detail {
 	if e.Detail == nil {
 		return Detail{}
 	}
@@ -131,11 +102,11 @@ func (e *Event) Info() Detail {
 
 // Server returns the server that a fault or a link event concerns. It is empty
 // for a fault that names only nodes, which concerns every server.
-func (e *Event) Server() string { return cmp.Or(e.Info().Server, ServerOf(e.Worker)) }
+func (e Event) Server() string { return cmp.Or(e.Info().Server, ServerOf(e.Worker)) }
 
 // Strikes reports whether a fault's victim is worker, or its whole server. A
 // fault that names only nodes strikes no worker.
-func (e *Event) Strikes(worker string) bool {
+func (e Event) Strikes(worker string) bool {
 	victim := cmp.Or(e.Info().Server, e.Worker)
 	return victim == worker || victim == ServerOf(worker)
 }

@@ -3,6 +3,7 @@ package history_test
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ const (
 `
 )
 
-var ignoreLines = gocmp.Options{cmpopts.IgnoreFields(history.Event{}, "Line"), cmpopts.EquateEmpty()}
+var anyEmpty = cmpopts.EquateEmpty()
 
 func TestMain(m *testing.M) {
 	testenv.SeedRapid()
@@ -37,7 +38,7 @@ func TestMain(m *testing.M) {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want, err := history.Decode(strings.NewReader(clean))
-	if err != nil || len(want.Events) != 4 || want.Events[1].Until != 10000000010 || want.Stock["café"] != 100 {
+	if err != nil || want.Events.Len() != 4 || want.Events.At(1).Until != 10000000010 || want.Stock["café"] != 100 {
 		t.Fatalf("the clean file gave %+v, %v", want, err)
 	}
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
@@ -59,7 +60,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	} {
 		if got, err := history.Decode(strings.NewReader(text)); err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if diff := gocmp.Diff(want, got, ignoreLines); diff != "" {
+		} else if diff := gocmp.Diff(want, got, anyEmpty); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}
@@ -96,6 +97,27 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		if _, err := history.Decode(strings.NewReader(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%.80q: error %v, want %s", text, err, want)
 		}
+	}
+}
+
+// A long file is parsed in batches, side by side.
+func TestALongFileKeepsItsOrderAndGivesItsFirstMistake(t *testing.T) {
+	lines := []string{header}
+	for i := range 30_000 {
+		lines = append(lines, fmt.Sprintf(`{"t":7,"type":"ok","op":"audit","key":"k","left":%d}`, i))
+	}
+	h, err := history.Decode(strings.NewReader(strings.Join(lines, "\n")))
+	if err != nil || h.Events.Len() != len(lines)-1 {
+		t.Fatal(err)
+	}
+	for i, e := range h.Events.All() {
+		if e.Left != int64(i) || int(e.Line) != i+2 {
+			t.Fatalf("event %d is %+v", i, e)
+		}
+	}
+	lines[20_000], lines[23_000], lines[24_000] = "{}", "[]", strings.Repeat("x", history.MaxEventBytes+1)
+	if _, err := history.Decode(strings.NewReader(strings.Join(lines, "\n"))); err == nil || !strings.HasPrefix(err.Error(), "line 20001:") {
+		t.Errorf("error %v, want that of line 20001", err)
 	}
 }
 
@@ -137,15 +159,17 @@ func TestWriteThenDecodeGivesTheEventsInStableOrder(t *testing.T) {
 		return e
 	}))
 	rapid.Check(t, func(t *rapid.T) {
-		want := &history.History{Stock: rapid.MapOf(name, rapid.Int64Range(0, 99)).Draw(t, "stock"), Events: events.Draw(t, "events")}
+		written := events.Draw(t, "events")
+		want := &history.History{Stock: rapid.MapOf(name, rapid.Int64Range(0, 99)).Draw(t, "stock"), Events: history.LogOf(written...)}
 		want.TTL, want.Handoff = time.Duration(rapid.IntRange(0, 9).Draw(t, "ttl")), time.Duration(rapid.IntRange(0, 9).Draw(t, "handoff"))
 		var file bytes.Buffer
 		if err := want.Write(&file); err != nil {
 			t.Fatalf("wrote %q, %v", file.String(), err)
 		}
 		got, err := history.Decode(&file)
-		slices.SortStableFunc(want.Events, func(a, b history.Event) int { return cmp.Compare(a.T, b.T) })
-		if diff := gocmp.Diff(want, got, ignoreLines); err != nil || diff != "" {
+		slices.SortStableFunc(written, func(a, b history.Event) int { return cmp.Compare(a.T, b.T) })
+		want.Events = history.LogOf(written...)
+		if diff := gocmp.Diff(want, got, anyEmpty); err != nil || diff != "" {
 			t.Fatalf("%v\n%s", err, diff)
 		}
 	})
@@ -163,7 +187,7 @@ func FuzzDecode(f *testing.F) {
 		if err := h.Write(&file); err != nil {
 			t.Fatal(err)
 		}
-		if again, err := history.Decode(&file); err != nil || len(again.Events) != len(h.Events) {
+		if again, err := history.Decode(&file); err != nil || again.Events.Len() != h.Events.Len() {
 			t.Errorf("what was read cannot be written and read again: %v", err)
 		}
 	})

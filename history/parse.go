@@ -202,6 +202,9 @@ func (p *parser) event(line []byte, e *Event) error {
 	}
 	if detail != (Detail{}) {
 		if e.Detail = p.details[detail]; e.Detail == nil {
+			if len(p.details) == maxIndexed {
+				clear(p.details)
+			}
 			e.Detail = new(detail)
 			p.details[detail] = e.Detail
 		}
@@ -249,7 +252,7 @@ func complete(e *Event, has present) error {
 		missing = "key"
 	case e.Op == Deduct && e.Type == OK && !has.sold:
 		missing = "sold"
-	case e.needsLeft() && !has.left:
+	case needsLeft(e) && !has.left:
 		missing = "left"
 	case e.Op == Renew && e.Type == OK && !e.HasUntil:
 		missing = "until"

@@ -6,7 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
+	"runtime"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -24,57 +25,118 @@ const (
 
 // Decode reads a history and sorts its events. A mistake in the text is a *LineError.
 func Decode(r io.Reader) (*History, error) {
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(make([]byte, 1<<16), MaxHeaderBytes)
-	var (
-		h                  *History
-		parser             = newParser()
-		number, eventBytes int
-	)
-	for lines.Scan() {
-		number++
-		var err error
-		switch line := bytes.TrimSpace(lines.Bytes()); {
-		case len(line) == 0:
-		case h == nil:
-			h, err = parser.header(line)
-		case len(line) > MaxEventBytes:
-			err = fmt.Errorf("an event may be at most %s bytes long", words.Number(MaxEventBytes))
-		case len(h.Events) == MaxEvents:
-			err = fmt.Errorf("a history may hold at most %s events", words.Number(MaxEvents))
-		default:
-			if eventBytes += len(line); len(h.Events) == sampleEvents {
-				h.Events = append(make([]Event, 0, sampleEvents+expectedEvents(r, eventBytes)), h.Events...)
-			}
-			h.Events = append(h.Events, Event{Line: int32(number)})
-			err = parser.event(line, &h.Events[len(h.Events)-1])
-		}
-		if err != nil {
-			return nil, &LineError{number, err}
-		}
-	}
-	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		return nil, &LineError{number + 1, fmt.Errorf("the line is longer than %s bytes", words.Number(MaxHeaderBytes))}
+	lines := &lineReader{scanner: bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
+	lines.scanner.Buffer(make([]byte, 1<<16), MaxHeaderBytes)
+	text, err := lines.next()
+	if errors.Is(err, io.EOF) {
+		return nil, &LineError{1, errors.New("the file is empty: " + headerHint)}
 	} else if err != nil {
 		return nil, err
 	}
-	if h == nil {
-		return nil, &LineError{1, errors.New("the file is empty: " + headerHint)}
+	h, err := newParser().header(text)
+	if err != nil {
+		return nil, &LineError{lines.number, err}
 	}
-	h.Sort()
+	if err := readEvents(lines, &h.Events); err != nil {
+		return nil, err
+	}
+	h.Events.Sort()
 	return h, nil
 }
 
-// sampleEvents is how many events are read before the rest are estimated.
-const sampleEvents = 4096
+// lineReader counts the lines of a file, and passes over the blank ones.
+type lineReader struct {
+	scanner *bufio.Scanner
+	number  int
+}
 
-// expectedEvents guesses the number of events in a file from the bytes that its
-// first few took. Growing to a large history by steps would need twice the memory.
-func expectedEvents(r io.Reader, sampleBytes int) int {
-	if file, ok := r.(fs.File); ok {
-		if info, err := file.Stat(); err == nil {
-			return int(min(1.05*float64(info.Size())/float64(sampleBytes)*sampleEvents, MaxEvents))
+// next returns io.EOF at the end. The text lasts until the next call.
+func (r *lineReader) next() ([]byte, error) {
+	for r.scanner.Scan() {
+		r.number++
+		if text := bytes.TrimSpace(r.scanner.Bytes()); len(text) > 0 {
+			return text, nil
 		}
 	}
-	return 0
+	switch err := r.scanner.Err(); {
+	case err == nil:
+		return nil, io.EOF
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, &LineError{r.number + 1, fmt.Errorf("the line is longer than %s bytes", words.Number(MaxHeaderBytes))}
+	default:
+		return nil, err
+	}
+}
+
+// readEvents parses batches of lines on all cores, and adds their events to the log in the
+// order of the file. The mistake that it reports is therefore the file's first.
+func readEvents(lines *lineReader, log *Log) error {
+	// Adding events to the log takes one core, and more than a few others could not keep it busier.
+	batches := make([]batch, 2*min(runtime.GOMAXPROCS(0), 4))
+	for turn, ended := 0, false; ; turn++ {
+		b := &batches[turn%len(batches)]
+		if err := b.addTo(log); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if !ended {
+			ended = b.fill(lines)
+			b.parsing.Go(b.parse)
+		}
+	}
+}
+
+// batch is some lines in a row, and the events that they hold.
+type batch struct {
+	parser  *parser
+	parsing sync.WaitGroup
+	// text holds the lines, each with a line feed after it.
+	text []byte
+	// events has one for each line. Until they are parsed, they have only their Line.
+	events []Event
+	// err follows the events. It is io.EOF at the end of the file.
+	err error
+}
+
+// fill replaces the batch's lines with the next ones, and reports whether no more can be read.
+func (b *batch) fill(lines *lineReader) (ended bool) {
+	const size = 128 << 10
+	b.text, b.events = b.text[:0], b.events[:0]
+	for len(b.text) < size && b.err == nil {
+		var text []byte
+		if text, b.err = lines.next(); len(text) > MaxEventBytes {
+			b.err = &LineError{lines.number, fmt.Errorf("an event may be at most %s bytes long", words.Number(MaxEventBytes))}
+		} else if b.err == nil {
+			b.text, b.events = append(append(b.text, text...), '\n'), append(b.events, Event{Line: int32(lines.number)})
+		}
+	}
+	return b.err != nil
+}
+
+func (b *batch) parse() {
+	if b.parser == nil {
+		b.parser = newParser()
+	}
+	rest := b.text
+	for i := range b.events {
+		end := bytes.IndexByte(rest, '\n')
+		if err := b.parser.event(rest[:end], &b.events[i]); err != nil {
+			b.events, b.err = b.events[:i], &LineError{int(b.events[i].Line), err}
+			return
+		}
+		rest = rest[end+1:]
+	}
+}
+
+// addTo waits until the batch has been parsed.
+func (b *batch) addTo(log *Log) error {
+	b.parsing.Wait()
+	for i := range b.events {
+		if log.Len() == MaxEvents {
+			return &LineError{int(b.events[i].Line), fmt.Errorf("a history may hold at most %s events", words.Number(MaxEvents))}
+		}
+		log.Append(b.events[i])
+	}
+	return b.err
 }

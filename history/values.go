@@ -15,6 +15,9 @@ import (
 // maxMagnitude keeps the sum or difference of two times or counts within an int64.
 const maxMagnitude = 1 << 62
 
+// maxNames bounds a parser's table of texts, since each event may have a note of its own.
+const maxNames = 1 << 15
+
 func (p *parser) text(value jsontext.Value) (string, error) {
 	if value.Kind() != '"' {
 		return "", wrongValue("a string", value)
@@ -24,6 +27,9 @@ func (p *parser) text(value jsontext.Value) (string, error) {
 	}
 	p.scratch = unquote(p.scratch[:0], value)
 	text := string(p.scratch)
+	if len(p.names) == maxNames {
+		clear(p.names)
+	}
 	p.names[string(value)] = text
 	return text, nil
 }

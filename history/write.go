@@ -23,8 +23,8 @@ func (h *History) Write(w io.Writer) error {
 	if err := json.NewEncoder(out).Encode(header); err != nil {
 		return err
 	}
-	for i := range h.Events {
-		if _, err := out.Write(appendEvent(out.AvailableBuffer(), &h.Events[i])); err != nil {
+	for _, e := range h.Events.All() {
+		if _, err := out.Write(appendEvent(out.AvailableBuffer(), &e)); err != nil {
 			return err
 		}
 	}
@@ -52,7 +52,7 @@ func appendEvent(b []byte, e *Event) []byte {
 	if e.Op == Deduct && e.Type == OK {
 		b = strconv.AppendBool(appendName(b, "sold"), e.Sold)
 	}
-	if e.needsLeft() {
+	if needsLeft(e) {
 		b = appendNumber(b, "left", e.Left)
 	}
 	if d := e.Detail; d != nil {
@@ -75,7 +75,7 @@ func appendEvent(b []byte, e *Event) []byte {
 	return append(b, "}\n"...)
 }
 
-func (e *Event) needsLeft() bool {
+func needsLeft(e *Event) bool {
 	return e.Type == OK && (e.Op == Audit || e.Op == Read || e.Op == Deduct && e.Sold)
 }
 

@@ -75,8 +75,8 @@ type recorder struct {
 func (r recorder) Run(ctx context.Context, job *engine.Job) (engine.Outcome, error) {
 	job.KeepHistory = true
 	outcome, err := r.Engine.Run(ctx, job)
-	for _, e := range outcome.History.Events {
-		if e.Op == history.Fault && e.Type == history.Info {
+	for _, e := range outcome.History.Events.Of(history.Fault) {
+		if e.Type == history.Info {
 			r.hits <- e.Info().Name + " at " + e.Info().Step
 		}
 	}

@@ -83,21 +83,12 @@ func causeOfWait(h *history.History, w *checker.Witness) (cause string) {
 }
 
 // eventsUpTo yields the events on a witness's key until its violation is complete.
-func eventsUpTo(h *history.History, w *checker.Witness) iter.Seq[*history.Event] {
-	return func(yield func(*history.Event) bool) {
-		for i := range h.Events {
-			if e := &h.Events[i]; e.T > w.At || e.Key == w.Key && !yield(e) {
+func eventsUpTo(h *history.History, w *checker.Witness) iter.Seq[history.Event] {
+	return func(yield func(history.Event) bool) {
+		for _, e := range h.Events.All() {
+			if e.T > w.At || e.Key == w.Key && !yield(e) {
 				return
 			}
 		}
 	}
-}
-
-// firstFault returns the event of the first fault that fired, or nil.
-func firstFault(h *history.History) *history.Event {
-	i := slices.IndexFunc(h.Events, func(e history.Event) bool { return e.Op == history.Fault && e.Type == history.Info })
-	if i < 0 {
-		return nil
-	}
-	return &h.Events[i]
 }

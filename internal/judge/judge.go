@@ -3,8 +3,6 @@
 package judge
 
 import (
-	"cmp"
-
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/judge/story"
@@ -24,13 +22,11 @@ func Judge(job *engine.Job, h *history.History, placements []plan.Placement) eng
 	if err != nil {
 		return engine.Failure("the run's history contradicts itself: " + err.Error())
 	}
-	outcome := engine.Outcome{Report: report, Failed: len(h.Events) > 0 && h.Events[len(h.Events)-1].Op == history.Abort}
+	outcome := engine.Outcome{Report: report, Failed: h.Events.Len() > 0 && h.Events.Op(h.Events.Len()-1) == history.Abort}
 	outcome.Symptoms = symptoms(h, report)
 	if job.Trace {
 		outcome.Positions, outcome.Fingerprint = explore(h, placements, int(job.Scenario.Requests), job.Unmerged), fingerprint(h)
-		if fault := firstFault(h); fault != nil {
-			outcome.Fault = cmp.Or(fault.Info().Server, fault.Worker, fault.Info().Node) + " " + fault.Info().Note
-		}
+		outcome.Fault = story.FirstFault(h)
 	}
 	if job.Tell == engine.TellAlways || job.Tell == engine.TellIfBroken && len(report.Broken()) > 0 {
 		outcome.Story = story.Tell(h, report)

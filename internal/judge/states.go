@@ -27,21 +27,22 @@ import (
 func explore(h *history.History, placements []plan.Placement, requests int, all bool) []engine.Position {
 	var (
 		positions []engine.Position
+		events    = &h.Events
 		seen      = map[uint64]bool{}
 		v         = view{ttl: h.TTL, toCome: requests, workers: map[string]*workerView{}, owners: map[keyOnNode]string{}}
 		// Keys' changes are recorded late, so they go by their time and the rest by their count.
 		next, nextKey, counted int
 	)
 	for _, p := range placements {
-		for ; next < len(h.Events) && counted < p.Events; next++ {
-			if e := &h.Events[next]; e.Op != history.Key {
-				v.follow(e)
+		for ; next < events.Len() && counted < p.Events; next++ {
+			if events.Op(next) != history.Key {
+				v.follow(events.At(next))
 				counted++
 			}
 		}
-		for ; nextKey < len(h.Events) && h.Events[nextKey].T <= p.At; nextKey++ {
-			if e := &h.Events[nextKey]; e.Op == history.Key {
-				v.followKey(e)
+		for ; nextKey < events.Len() && events.Time(nextKey) <= p.At; nextKey++ {
+			if events.Op(nextKey) == history.Key {
+				v.followKey(events.At(nextKey))
 			}
 		}
 		if position := v.position(p); all || !seen[position.State] {
@@ -88,7 +89,7 @@ func (v *view) worker(name string) *workerView {
 	return v.workers[name]
 }
 
-func (v *view) follow(e *history.Event) {
+func (v *view) follow(e history.Event) {
 	if e.Op == history.Command {
 		return
 	}
@@ -115,7 +116,7 @@ func (v *view) follow(e *history.Event) {
 	}
 }
 
-func (v *view) followKey(e *history.Event) {
+func (v *view) followKey(e history.Event) {
 	switch detail := e.Info(); detail.Name {
 	case history.KeySet, history.KeyRestore:
 		v.owners[keyOnNode{e.Key, detail.Node}] = e.Worker
@@ -225,8 +226,8 @@ func flag(set bool) byte {
 // at the same times, whatever their faults were called.
 func fingerprint(h *history.History) uint64 {
 	hash, record := fnv.New64a(), make([]byte, 0, 64)
-	for i := range h.Events {
-		if e := &h.Events[i]; e.Op != history.Fault {
+	for _, e := range h.Events.All() {
+		if e.Op != history.Fault {
 			hash.Write(append(binary.AppendVarint(append(record, byte(e.Op), byte(e.Type)), int64(e.T)), e.Worker...))
 		}
 	}

@@ -17,7 +17,7 @@ func record(t *testing.T, strategy string, settings ...string) (*results.Cell, [
 	t.Helper()
 	var events []history.Event
 	m := matrix(t, []string{strategy}, []string{"calm"}, 1, settings...)
-	m.Keep = func(h *history.History) { events = h.Events }
+	m.Keep = func(h *history.History) { events = h.Events.Unpack() }
 	return &run(t, m).Cells[0], events
 }
 
@@ -63,7 +63,7 @@ func TestChaosFiresEveryFault(t *testing.T) {
 	seen := map[string]bool{}
 	m := matrix(t, []string{"watchdog"}, []string{"chaos"}, 15)
 	m.Keep = func(h *history.History) {
-		for _, e := range fired(h.Events) {
+		for _, e := range fired(h.Events.Unpack()) {
 			seen[e.Info().Name] = true
 			if strings.Contains(e.Info().Node, "store") {
 				t.Errorf("chaos struck the store: %+v", e.Info())

@@ -92,7 +92,8 @@ func hasDuties(s *workload.Scenario) bool { return 30*s.Latency <= s.TTL }
 
 // missingEvidence is a second opinion on what a verdict of held needs.
 func missingEvidence(property checker.Property, scenario *workload.Scenario, h *history.History) string {
-	saw := func(wanted func(e history.Event) bool) bool { return slices.ContainsFunc(h.Events, wanted) }
+	events := h.Events.Unpack()
+	saw := func(wanted func(e history.Event) bool) bool { return slices.ContainsFunc(events, wanted) }
 	buyers := func(op history.Op) bool {
 		return saw(func(e history.Event) bool { return e.Op == op && e.Type == history.OK && !history.IsProbe(e.Worker) })
 	}

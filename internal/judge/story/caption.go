@@ -86,7 +86,7 @@ func (f *focus) survived() string {
 		return ""
 	}
 	fault := &events[first]
-	text := ": " + strings.TrimSpace(victim(fault)+" "+fault.Info().Note)
+	text := ": " + tellFault(fault)
 	// The key may outlast the story, so follow it to the end of the history.
 	onwards := *f
 	onwards.from, onwards.to = fault.T-1, f.events[len(f.events)-1].T

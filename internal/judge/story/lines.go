@@ -91,6 +91,19 @@ func victim(fault *history.Event) string {
 	return cmp.Or(fault.Info().Server, fault.Worker, fault.Info().Node)
 }
 
+func tellFault(fault *history.Event) string {
+	return strings.TrimSpace(victim(fault) + " " + fault.Info().Note)
+}
+
+// FirstFault tells the first fault that fired, or returns "".
+func FirstFault(h *history.History) string {
+	i, fired := firstFired(&h.Events)
+	if !fired {
+		return ""
+	}
+	return tellFault(new(h.Events.At(i)))
+}
+
 // tellKey tells only what is out of the ordinary, and keeps track of the owner.
 func (f *focus) tellKey(e *history.Event, owner *string) (who, text string) {
 	whose, previous := "the key", *owner

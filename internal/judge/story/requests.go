@@ -82,7 +82,7 @@ func (f *focus) eachRequest(visit func([]*history.Event)) {
 	}
 	for i := range f.events {
 		e := &f.events[i]
-		if e.Op != history.Crash && (!isCall(e) || e.Key != f.key) {
+		if e.Op != history.Crash && (!isCall(e.Op) || e.Key != f.key) {
 			continue
 		}
 		worker := slices.Index(f.workers, e.Worker)

@@ -39,9 +39,9 @@ type violation struct {
 
 // Tell returns the story of a judged history. Its times count from the history's origin.
 func Tell(h *history.History, report checker.Report) *results.Story {
-	f := &focus{events: h.Events, broke: nearby(report), origin: h.Origin()}
+	f := &focus{broke: nearby(report), origin: h.Origin()}
+	f.key, f.events = excerpt(&h.Events, f.broke)
 	for _, v := range f.broke {
-		f.key = v.Key
 		f.includeViolation(v)
 	}
 	if f.broke == nil {
@@ -162,7 +162,7 @@ func (f *focus) includeFaults() {
 		if enough && e.T > f.to || history.IsProbe(e.Worker) && (served > 0 || e.Worker != history.ProbeWorker) {
 			break
 		}
-		if f.key = cmp.Or(f.key, e.Key); fired(e) && faults < 2 {
+		if fired(e) && faults < 2 {
 			faults++
 			f.include(e.T, e.T+max(0, min(e.Info().For, f.events[len(f.events)-1].T-e.T)), f.struckWorker(e))
 		} else if !enough && e.Key == f.key && (e.Op == history.Deduct && e.Type == history.OK || e.Op == history.Release && e.Type == history.Invoke) {
@@ -176,15 +176,15 @@ func (f *focus) includeFaults() {
 // struckWorker returns the worker that a fault names. It is "" if the fault names
 // only a server, as one does on a command that belongs to no request.
 func (f *focus) struckWorker(fault *history.Event) string {
-	if slices.ContainsFunc(f.events, func(e history.Event) bool { return isCall(&e) && e.Worker == fault.Worker }) {
+	if slices.ContainsFunc(f.events, func(e history.Event) bool { return isCall(e.Op) && e.Worker == fault.Worker }) {
 		return fault.Worker
 	}
 	return ""
 }
 
-// isCall reports whether an event is a step of a worker's request.
-func isCall(e *history.Event) bool {
-	return slices.Contains([]history.Op{history.Deduct, history.Acquire, history.Renew, history.Release, history.Read}, e.Op)
+// isCall reports whether an operation is a step of a worker's request.
+func isCall(op history.Op) bool {
+	return slices.Contains([]history.Op{history.Deduct, history.Acquire, history.Renew, history.Release, history.Read}, op)
 }
 
 func fired(e *history.Event) bool { return e.Op == history.Fault && e.Type == history.Info }

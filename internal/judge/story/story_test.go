@@ -22,9 +22,14 @@ const (
 )
 
 // shop writes a history by hand.
-type shop struct{ history.History }
+type shop struct {
+	history.History
+	Events []history.Event
+}
 
-func newShop(stock int64) *shop { return &shop{history.History{Stock: map[string]int64{item: stock}}} }
+func newShop(stock int64) *shop {
+	return &shop{History: history.History{Stock: map[string]int64{item: stock}}}
+}
 
 func (h *shop) add(at time.Duration, worker string, e history.Event) {
 	e.T, e.Worker, e.Key = at, worker, item
@@ -46,9 +51,15 @@ func (h *shop) freeze(worker string, at, length time.Duration) {
 	h.add(at, worker, history.Event{Type: history.Info, Op: history.Fault, Detail: &history.Detail{Name: "pause", For: length, Note: "froze"}})
 }
 
+// packed returns the history, in order of time.
+func (h *shop) packed() *history.History {
+	h.History.Events = history.LogOf(h.Events...)
+	h.History.Events.Sort()
+	return &h.History
+}
+
 func (h *shop) tell(t interface{ Fatal(...any) }) *results.Story {
-	h.Sort()
-	report, err := checker.Check(&h.History)
+	report, err := checker.Check(h.packed())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -143,6 +154,22 @@ func TestALongRunGivesAShortStory(t *testing.T) {
 		if n := len(told.Timeline.Lanes[len(told.Timeline.Lanes)-1].Spans); n == 0 || n > 150 || len(told.Lines) > 45 || len(told.Timeline.Stock) > 300 {
 			t.Errorf("broken %v: the story has %d spans, %d lines and %d levels", broken, n, len(told.Lines), len(told.Timeline.Stock))
 		}
+	}
+}
+
+// The story sees only an excerpt, in which every buyer is turned away until the clash.
+func TestAStoryKnowsTheStockOfLongAgo(t *testing.T) {
+	h := newShop(5)
+	h.buy("early", 0, 0, s, 5)
+	for range 60_000 {
+		h.add(2*s, "busy", history.Event{Type: history.Invoke, Op: history.Deduct})
+		h.add(2*s, "busy", history.Event{Type: history.Fail, Op: history.Deduct})
+	}
+	h.buy("slow", 30*s, 30*s, 45*s, 4)
+	h.buy("next", 32*s, 41*s, 42*s, 4)
+	want := []results.Level{{At: 30 * s, Left: 4}, {At: 42 * s, Left: 3}, {At: 45 * s, Left: 3, Again: true}}
+	if diff := cmp.Diff(want, h.tell(t).Timeline.Stock); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
@@ -286,8 +313,7 @@ func TestAnExcusedViolationIsNotDenied(t *testing.T) {
 	h.freeze("slow", s, 13*s)
 	h.buy("next", 2*s, 11*s, 12*s, 5)
 	h.add(20*s, "", history.Event{Type: history.OK, Op: history.Audit, Left: 4})
-	h.Sort()
-	report, err := checker.CheckDuties(&h.History, checker.Fixed)
+	report, err := checker.CheckDuties(h.packed(), checker.Fixed)
 	const want = "Every duty was kept: slow froze, and slow's promise ran out at 10 s."
 	if got := story.Tell(&h.History, report).Caption; err != nil || got != want {
 		t.Errorf("the caption is %q, %v; want %q", got, err, want)

@@ -78,6 +78,9 @@ type Director struct {
 	probe    probe
 }
 
+// maxEvents keeps the longest run, with its checking, within 8 GB.
+const maxEvents = 150_000_000
+
 // New prepares a run.
 func New(setup *run.Setup, stage Stage) *Director {
 	scenario := setup.Scenario
@@ -86,7 +89,7 @@ func New(setup *run.Setup, stage Stage) *Director {
 		History: &history.History{
 			Stock: make(map[string]int64, len(setup.Items)), TTL: time.Duration(scenario.TTL), Handoff: handoffLimit(scenario),
 		},
-		MaxEvents: 2_000_000 + 100*(1+setup.LockNodes())*int(scenario.Requests),
+		MaxEvents: min(2_000_000+100*(1+setup.LockNodes())*int(scenario.Requests), maxEvents),
 		servers:   make([]server, scenario.Servers), byName: map[string]*worker{},
 	}
 	for _, item := range setup.Items {
@@ -194,10 +197,10 @@ func (d *Director) Abort(reason string) {
 	if d.phase != ended {
 		// A live server's last events may be later than the director's clock.
 		last := d.Now()
-		if events := d.History.Events; len(events) > 0 {
-			last = max(last, events[len(events)-1].T)
+		if events := &d.History.Events; events.Len() > 0 {
+			last = max(last, events.Time(events.Len()-1))
 		}
-		d.History.Events = append(d.History.Events, history.Event{T: last, Type: history.Info, Op: history.Abort, Detail: &history.Detail{Note: reason}})
+		d.History.Events.Append(history.Event{T: last, Type: history.Info, Op: history.Abort, Detail: &history.Detail{Note: reason}})
 		d.phase = ended
 		d.End(true)
 	}

@@ -93,7 +93,7 @@ func TestAProbeThatHangsIsKilledAndFails(t *testing.T) {
 }
 
 func TestAFaultIsRecordedBeforeWhatItCauses(t *testing.T) {
-	events := rig.New(t, 1, small+"faults: [{do: crash, server: s2, at: 0s}]").History.Events
+	events := rig.New(t, 1, small+"faults: [{do: crash, server: s2, at: 0s}]").History.Events.Unpack()
 	if len(events) != 2 || events[0].Op != history.Fault || events[1].Op != history.Crash {
 		t.Errorf("events %+v, want the fault and then the crash", events)
 	}
@@ -105,7 +105,7 @@ func TestARunThatPassesItsLimitIsAborted(t *testing.T) {
 	for range 10 {
 		r.Do("s1.w1", history.Command, history.Invoke)
 	}
-	if events := r.History.Events; len(events) != 5 || events[4].Op != history.Abort {
+	if events := r.History.Events.Unpack(); len(events) != 5 || events[4].Op != history.Abort {
 		t.Errorf("events %+v, want four and the abort", events)
 	}
 }

@@ -1,7 +1,6 @@
 package director
 
 import (
-	"slices"
 	"time"
 
 	"github.com/lockbench/lockbench/history"
@@ -19,16 +18,15 @@ func (d *Director) Insert(e history.Event) {
 	if d.phase == ended {
 		return
 	}
-	at := d.place(e, len(d.History.Events))
-	added := &d.History.Events[at]
-	d.Link.Follow(added)
+	d.place(&e, d.History.Events.Len())
+	d.Link.Follow(&e)
 	switch e.Op {
 	case history.Probe:
-		d.probe.follow(added)
+		d.probe.follow(&e)
 	case history.Read, history.Deduct:
-		d.followBuyer(added)
+		d.followBuyer(&e)
 	}
-	if len(d.History.Events) > d.MaxEvents {
+	if d.History.Events.Len() > d.MaxEvents {
 		d.Abort("the run passed its limit of " + words.Count(d.MaxEvents, "event") +
 			": it is too long, the lock retries without sleeping, or retry is too short for this many waiters")
 	}
@@ -36,33 +34,36 @@ func (d *Director) Insert(e history.Event) {
 
 // RecordCause implements plan.World.
 func (d *Director) RecordCause(act func() *history.Event) {
-	earlier, now := len(d.History.Events), d.Now()
+	earlier, now := d.History.Events.Len(), d.Now()
 	if e := act(); e != nil && d.phase != ended {
 		e.T = now
-		d.place(*e, earlier)
+		d.place(e, earlier)
 	}
 }
 
-// place inserts an event in order of time, and returns its index. Among events of
-// the same time, it goes after the first so many of the history and before the rest.
-func (d *Director) place(e history.Event, after int) int {
-	events := d.History.Events
-	at := len(events)
-	for at > 0 && (events[at-1].T > e.T || events[at-1].T == e.T && at > after) {
+// place inserts an event in order of time. Among events of the same time, it goes
+// after the first so many of the history and before the rest.
+func (d *Director) place(e *history.Event, after int) {
+	events := &d.History.Events
+	at := events.Len()
+	for at > 0 && (events.Time(at-1) > e.T || events.Time(at-1) == e.T && at > after) {
 		at--
 	}
-	if d.History.Events = slices.Insert(events, at, e); e.Op != history.Key {
+	if events.Insert(at, *e); e.Op != history.Key {
 		d.recorded++
 	}
-	return at
 }
 
 // Recorded implements plan.World.
 func (d *Director) Recorded() int { return d.recorded }
 
 // Amend implements wire.World.
-func (d *Director) Amend(since time.Duration, change func(*history.Event)) {
-	for i := len(d.History.Events) - 1; i >= 0 && d.History.Events[i].T >= since; i-- {
-		change(&d.History.Events[i])
+func (d *Director) Amend(since time.Duration, change func(history.Event) history.Event) {
+	events := &d.History.Events
+	for i := events.Len() - 1; i >= 0 && events.Time(i) >= since; i-- {
+		old := events.At(i)
+		if changed := change(old); changed != old {
+			events.Set(i, changed)
+		}
 	}
 }

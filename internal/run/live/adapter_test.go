@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -102,8 +101,8 @@ func TestFaultsStrikeAnAdapter(t *testing.T) {
 
 func TestAnAdapterThatExitsIsACrash(t *testing.T) {
 	outcome := run(t, adapter(`echo '{"hello":"x","kind":"fixed"}'; read -r request; echo out of cheese >&2; exit 7`), newJob(t, "foreign", "single-server"), "?????")
-	if !slices.ContainsFunc(outcome.History.Events, func(e history.Event) bool {
-		return e.Op == history.Fault && e.Info().Name == "crash" && strings.Contains(e.Info().Note, "out of cheese")
+	if !outcome.History.Events.Any(history.Fault, func(e history.Event) bool {
+		return e.Info().Name == "crash" && strings.Contains(e.Info().Note, "out of cheese")
 	}) {
 		t.Errorf("no crash quotes the adapter's standard error; the notes are %q", outcome.Notes)
 	}

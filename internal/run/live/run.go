@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/judge"
 	"github.com/lockbench/lockbench/internal/run"
 	"github.com/lockbench/lockbench/internal/run/director"
@@ -63,7 +62,6 @@ type runner struct {
 	seats   []*seat
 	// down holds the servers that a failover keeps from their clients.
 	down    map[target]bool
-	batch   history.History
 	notes   []string
 	probing bool
 	// stall is the longest that the machine held up a part of the run.
@@ -84,12 +82,8 @@ func newRunner(e *Engine, job *engine.Job, setup *run.Setup) *runner {
 		begun: make(chan struct{}), servers: map[workload.ServerID]*seat{}, down: map[target]bool{},
 	}
 	r.director = director.New(setup, r)
-	r.director.MaxEvents = min(r.director.MaxEvents, maxEvents)
 	return r
 }
-
-// maxEvents keeps a history within a few gigabytes.
-const maxEvents = 20_000_000
 
 // direct reports that nothing is to be done to traffic, so that a Go client can bypass the link.
 func (r *runner) direct() bool { return !r.faulty && r.warm == nil && r.engine.options.Delay == 0 }

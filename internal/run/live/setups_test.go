@@ -160,8 +160,8 @@ func TestPostgreSQLGivesTheVerdictsOfTheory(t *testing.T) {
 func wantOneUnknownSale(t *testing.T, h *history.History) {
 	t.Helper()
 	var answers []string
-	for _, e := range h.Events {
-		if e.Op == history.Deduct && e.Type != history.Invoke && (e.Type != history.OK || e.Sold) {
+	for _, e := range h.Events.Of(history.Deduct) {
+		if e.Type != history.Invoke && (e.Type != history.OK || e.Sold) {
 			answers = append(answers, e.Type.String())
 		}
 	}

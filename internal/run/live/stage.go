@@ -2,8 +2,10 @@ package live
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/run/live/child"
 	"github.com/lockbench/lockbench/internal/run/live/proc"
 	"github.com/lockbench/lockbench/workload"
@@ -44,13 +46,24 @@ func (r *runner) keepUp() {
 
 // collect moves the servers' events into the history.
 func (r *runner) collect() {
-	r.batch.Events = r.batch.Events[:0]
+	// Each server's events are in order, so the earliest is at the front of one of the lists.
+	lists := make([][]history.Event, 0, len(r.servers))
 	for _, s := range r.servers {
-		r.batch.Events = append(r.batch.Events, s.drain().Events...)
+		if events := s.drain().Events; len(events) > 0 {
+			lists = append(lists, events)
+		}
 	}
-	r.batch.Sort()
-	for _, e := range r.batch.Events {
-		r.director.Insert(e)
+	for len(lists) > 0 {
+		earliest := 0
+		for i := range lists {
+			if lists[i][0].T < lists[earliest][0].T {
+				earliest = i
+			}
+		}
+		r.director.Insert(lists[earliest][0])
+		if lists[earliest] = lists[earliest][1:]; len(lists[earliest]) == 0 {
+			lists = slices.Delete(lists, earliest, earliest+1)
+		}
 	}
 	for _, s := range r.servers {
 		for _, hint := range s.entries.Hints {

@@ -2,7 +2,6 @@ package live_test
 
 import (
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -145,7 +144,7 @@ faults:
 	for _, strategy := range []string{"token-lua", "redisson"} {
 		tests.run(strategy, func(t *testing.T) {
 			outcome := run(t, live.Options{}, newJob(t, strategy, path), "-----")
-			if !slices.ContainsFunc(outcome.History.Events, func(e history.Event) bool { return e.Op == history.Crash }) {
+			if !outcome.History.Events.Any(history.Crash, func(history.Event) bool { return true }) {
 				t.Error("nothing crashed")
 			}
 		})

@@ -172,8 +172,8 @@ func (r *runner) checkElection(start time.Duration, failure error) {
 	if slices.ContainsFunc(r.setup.Scenario.Faults, func(f workload.Fault) bool { return f.Repeats() }) {
 		return // Faults that are left to chance are not meant to meet.
 	}
-	for _, e := range r.director.History.Events {
-		if end := e.T + e.Info().For; e.Op == history.Fault && e.Info().Effect == history.Slows && start < end && end < r.now+rivalsArrival {
+	for _, e := range r.director.History.Events.Of(history.Fault) {
+		if end := e.T + e.Info().For; e.Info().Effect == history.Slows && start < end && end < r.now+rivalsArrival {
 			r.slowElection = r.now - start
 		}
 	}

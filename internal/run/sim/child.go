@@ -8,16 +8,15 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"slices"
 	"syscall"
 	"testing"
 
 	"github.com/lockbench/lockbench/checker"
-	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/judge"
 	"github.com/lockbench/lockbench/internal/run"
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/strategies"
+	"github.com/lockbench/lockbench/workload"
 )
 
 // childVariable marks a process that a Pool started.
@@ -26,8 +25,13 @@ const childVariable = "LOCKBENCH_SIM_CHILD"
 // greeting ends whatever the program printed before it became a simulator.
 const greeting = "lockbench simulator ready\n"
 
-// gcPercent is high because the live heap is small: the default would collect during every run.
-const gcPercent = 800
+// gcPercent lets the garbage of a run grow to some tens of megabytes. Go's default would
+// collect during every small run, and would double the memory of a large one.
+func gcPercent(s *workload.Scenario) int {
+	const mostForSmall, leastForLarge = 800, 25
+	size := max(s.Requests, 100*s.Servers*s.Workers)
+	return min(mostForSmall, leastForLarge+int(4_000_000/size))
+}
 
 // maxLeaks is how many leaking runs a process makes before it is replaced.
 const maxLeaks = 100
@@ -62,8 +66,6 @@ func Serve(t *testing.T, registry strategies.Registry) {
 	os.Stdout = os.Stderr // A lock may print.
 	// A terminal signals the whole group, and the parent decides what that means.
 	signal.Ignore(os.Interrupt, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGTERM)
-	debug.SetGCPercent(gcPercent)
-	debug.SetMemoryLimit(2 << 30)
 	simulator := NewSimulator(t)
 	jobs, answers := gob.NewDecoder(bufio.NewReader(os.Stdin)), gob.NewEncoder(out)
 	_, err := out.WriteString("\n" + greeting)
@@ -73,6 +75,7 @@ func Serve(t *testing.T, registry strategies.Registry) {
 			break
 		}
 		simulator.emptyPools = o.EmptyPools
+		debug.SetGCPercent(gcPercent(&o.Job.Scenario))
 		outcome, leaked, failure := simulator.answer(o.Job, registry)
 		if leaked {
 			leaks++
@@ -112,7 +115,7 @@ func (s *Simulator) answer(job *engine.Job, registry strategies.Registry) (outco
 		if err != nil {
 			return outcome, false, err
 		}
-		if !slices.EqualFunc(recording.History.Events, again.History.Events, sameEvent) {
+		if !recording.History.Events.Equal(again.History.Events) {
 			outcome.Notes = append(outcome.Notes, doesNotReplay)
 		}
 	}
@@ -121,9 +124,3 @@ func (s *Simulator) answer(job *engine.Job, registry strategies.Registry) (outco
 
 const doesNotReplay = "the lock does not replay: one seed gave two histories. Its verdicts stand, but a replay may differ. " +
 	"Look for math/rand/v2, a range over a map, a select with two ready cases, or state that outlives NewLocker"
-
-func sameEvent(a, b history.Event) bool {
-	same := a.Info() == b.Info()
-	a.Detail, b.Detail = nil, nil
-	return same && a == b
-}

@@ -42,7 +42,6 @@ type Simulator struct {
 	nodes  []*simredis.Node
 	addrs  []string
 	tokens tokenSource
-	events int
 	leaks  map[string]string
 	// frozen says that a run never ended, after which the process cannot make another.
 	frozen, emptyPools bool
@@ -102,7 +101,7 @@ func (s *Simulator) Run(setup *run.Setup, trace bool) (Recording, error) {
 				recording.Leak = s.leak(setup.Strategy.Name)
 			}
 		}()
-		synctest.Test(s.t, func(*testing.T) { w.play(trace, s.events, &recording) })
+		synctest.Test(s.t, func(*testing.T) { w.play(trace, &recording) })
 	}()
 	if err := watch(done); err != nil {
 		s.frozen = true
@@ -110,7 +109,6 @@ func (s *Simulator) Run(setup *run.Setup, trace bool) (Recording, error) {
 	} else if w.unfit != "" {
 		return Recording{}, &UnfitError{Reason: w.unfit}
 	}
-	s.events = len(recording.History.Events)
 	return recording, nil
 }
 
@@ -139,12 +137,11 @@ func (s *Simulator) prepareNodes(w *world) {
 	}
 }
 
-func (w *world) play(trace bool, expectedEvents int, into *Recording) {
+func (w *world) play(trace bool, into *Recording) {
 	ctx, cancel := context.WithCancel(context.Background())
 	w.ctx, w.start, w.kick = ctx, time.Now(), make(chan struct{}, 1)
 	w.director = director.New(w.setup, w)
 	w.director.History.Simulated = true
-	w.director.History.Events = make([]history.Event, 0, min(expectedEvents+expectedEvents/8, 1<<16))
 	if trace {
 		w.director.Plan.Trace()
 	}

@@ -24,7 +24,7 @@ import (
 
 // withSimulator runs a benchmark under the conditions of a simulator's process.
 func withSimulator(b *testing.B, body func(*testing.T, *Simulator)) {
-	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent(newSetup(b, "token-lua", "calm").Scenario)))
 	ok := testing.RunTests(func(string, string) (bool, error) { return true, nil }, []testing.InternalTest{{
 		Name: "Bubble", F: func(t *testing.T) {
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // RunTests has just set it.
@@ -64,12 +64,10 @@ func (m *meter) simulate(t *testing.T, s *Simulator, setup *run.Setup) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	events := recording.History.Events
-	m.simulated += events[len(events)-1].T
-	for i := range events {
-		if events[i].Op == history.Command {
-			m.commands++
-		}
+	events := &recording.History.Events
+	m.simulated += events.Time(events.Len() - 1)
+	for range events.Of(history.Command) {
+		m.commands++
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math/rand/v2"
 	"net"
-	"slices"
 	"time"
 
 	"github.com/lockbench/lockbench/history"
@@ -123,5 +122,5 @@ func (w *world) End(aborted bool) {
 }
 
 func (w *world) nobodyGotTheLock() bool {
-	return !slices.ContainsFunc(w.director.History.Events, func(e history.Event) bool { return e.Op == history.Acquire && e.Type == history.OK })
+	return !w.director.History.Events.Any(history.Acquire, func(e history.Event) bool { return e.Type == history.OK })
 }

@@ -209,9 +209,10 @@ func (s *Server) creditWin(holder *caller) {
 		holder.token = token
 	}
 	guess := win.Sender()
-	s.link.world.Amend(win.sent, func(e *history.Event) {
+	s.link.world.Amend(win.sent, func(e history.Event) history.Event {
 		if e.Worker == guess && e.Key == holder.item && (e.Op == history.Key && e.Info().Name == history.KeySet || e.Op == history.Fault && e.Info().Step == string(workload.Acquire)) {
 			e.Worker = holder.name
 		}
+		return e
 	})
 }

@@ -25,8 +25,8 @@ type World interface {
 	After(d time.Duration, do func())
 	// Insert adds an event, which has its time, to the history.
 	Insert(e history.Event)
-	// Amend lets change edit each event since a time.
-	Amend(since time.Duration, change func(*history.Event))
+	// Amend replaces each event since a time with what change makes of it.
+	Amend(since time.Duration, change func(history.Event) history.Event)
 	Abort(reason string)
 }
 

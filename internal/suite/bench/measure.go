@@ -51,11 +51,11 @@ func measure(h *history.History, l load) sample {
 	// A run that ends early keeps the same share of itself for the warm-up.
 	m.from = time.Duration(float64(l.warmup) * float64(m.to) / float64(l.limit))
 	var cutShort int64
-	for i := range h.Events {
-		switch e := &h.Events[i]; {
+	for _, e := range h.Events.All() {
+		switch {
 		case e.Worker == history.ProbeWorker:
 		case e.T <= m.to:
-			m.enter(e)
+			m.enter(&e)
 		case e.T > l.limit && e.Op == history.Deduct && e.Type == history.Fail:
 			cutShort++
 		}
@@ -74,11 +74,10 @@ func measure(h *history.History, l load) sample {
 // end is the limit, or the moment at which the stock or the requests ran out.
 func end(h *history.History, l load) time.Duration {
 	answered := 0
-	for i := range h.Events {
-		e := &h.Events[i]
+	for _, e := range h.Events.Of(history.Deduct) {
 		if e.T > l.limit {
 			break
-		} else if e.Op != history.Deduct || e.Type == history.Invoke || e.Worker == history.ProbeWorker {
+		} else if e.Type == history.Invoke || e.Worker == history.ProbeWorker {
 			continue
 		}
 		answered++

@@ -15,7 +15,7 @@ import (
 const ms = time.Millisecond
 
 // script builds a history from times in milliseconds.
-type script struct{ history.History }
+type script struct{ Events []history.Event }
 
 func (s *script) add(at int, worker string, e history.Event) {
 	e.T, e.Worker, e.Key = time.Duration(at)*ms, worker, "sku-1"
@@ -45,10 +45,13 @@ func (s *script) refuse(worker string, asked, at int) {
 	s.add(at, worker, history.Event{Type: history.Fail, Op: history.Deduct})
 }
 
-func (s *script) measure(l load) sample {
-	s.Sort()
-	return measure(&s.History, l)
+func (s *script) history() *history.History {
+	h := &history.History{Events: history.LogOf(s.Events...)}
+	h.Events.Sort()
+	return h
 }
+
+func (s *script) measure(l load) sample { return measure(s.history(), l) }
 
 func inMillis(p50, rest float64) percentiles {
 	return percentiles{p50 * 1e6, rest * 1e6, rest * 1e6, rest * 1e6}

@@ -139,7 +139,7 @@ func (p *Plan) runOnce(ctx context.Context, eng Engine, e *entry, seed int64) er
 	if e.failed = run.history == nil && cell.Verdict() == checker.Unknown; run.history != nil {
 		s := measure(run.history, load)
 		s.longestStall = cell.LongestStall
-		if e.strategy.Nodes > 0 && !slices.ContainsFunc(run.history.Events, isLockCommand) {
+		if e.strategy.Nodes > 0 && !run.history.Events.Any(history.Command, onLockNode) {
 			s.tripsPerSale = math.NaN() // An adapter's are not seen, and the store's alone would flatter it.
 		}
 		// Those still waiting when time was up were not turned away by the lock.
@@ -155,9 +155,7 @@ func (p *Plan) runOnce(ctx context.Context, eng Engine, e *entry, seed int64) er
 	return nil
 }
 
-func isLockCommand(e history.Event) bool {
-	return e.Op == history.Command && e.Info().Node != workload.StoreNode.String()
-}
+func onLockNode(e history.Event) bool { return e.Info().Node != workload.StoreNode.String() }
 
 // durationFor is long enough for the slowest buyers in a hundred to be served. The more
 // workers compete, the longer those wait, and they wait far longer for a lock.

@@ -107,7 +107,7 @@ func (e *tiring) RunFor(_ context.Context, job *engine.Job, _ time.Duration) (en
 	e.jobs = append(e.jobs, fmt.Sprint(job.Strategy, job.Scenario.Workers))
 	var s script
 	s.refuse("a", 0, 61_000)
-	return engine.Outcome{History: &s.History, Report: checker.Report{
+	return engine.Outcome{History: s.history(), Report: checker.Report{
 		Findings: checker.Uniform(checker.Held, "").Findings, Cost: checker.Cost{TurnedAway: 1},
 	}}, nil
 }

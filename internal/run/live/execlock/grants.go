@@ -34,15 +34,17 @@ type asked struct {
 // afterwards only if no times of the grants could have kept them apart.
 func DateGrants(h *history.History, longest time.Duration) {
 	logs := map[string]*grantLog{}
-	for i := range h.Events {
-		e := &h.Events[i]
+	for i, e := range h.Events.All() {
 		if e.Op != history.Acquire && e.Op != history.Renew && e.Op != history.Release {
 			continue
 		}
 		if logs[e.Key] == nil {
 			logs[e.Key] = &grantLog{asked: map[string]asked{}, held: map[string][]*promised{}}
 		}
-		logs[e.Key].enter(e, longest)
+		until := e.Until
+		if logs[e.Key].enter(&e, longest); e.Until != until {
+			h.Events.Set(i, e)
+		}
 	}
 }
 

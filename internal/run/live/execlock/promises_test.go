@@ -21,13 +21,13 @@ func leaseVerdict(t rapid.TB, holds []hold, date bool) checker.Verdict {
 	for i, hold := range holds {
 		add := func(e history.Event) {
 			e.Worker, e.Key = fmt.Sprint("w", i), "k"
-			h.Events = append(h.Events, e)
+			h.Events.Append(e)
 		}
 		add(history.Event{T: hold.asked, Type: history.Invoke, Op: history.Acquire})
 		add(history.Event{T: hold.answered, Type: history.OK, Op: history.Acquire, Until: hold.asked + ttl, HasUntil: true})
 		add(history.Event{T: hold.released, Type: history.Invoke, Op: history.Release})
 	}
-	if h.Sort(); date {
+	if h.Events.Sort(); date {
 		DateGrants(h, ttl)
 	}
 	report, err := checker.Check(h)
