@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"github.com/lockbench/lockbench/internal/run/sim"
 	"github.com/lockbench/lockbench/internal/suite"
 	"github.com/lockbench/lockbench/internal/suite/search"
+	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/report"
 	"github.com/lockbench/lockbench/results"
 	"github.com/lockbench/lockbench/strategies"
@@ -27,10 +29,10 @@ import (
 type Option func(*tester)
 
 // Budget sets the number of runs in the search. Zero leaves the search out. The
-// default is 20,000, or 2,000 under -short.
+// default is 20,000, or 2,000 under -short, or 1,500 under -race.
 func Budget(runs int) Option { return func(t *tester) { t.budget = &runs } }
 
-// Runs sets the number of seeds for each scenario. The default is 3.
+// Runs sets the number of seeds for each scenario. The default is 3, or 1 under -race.
 func Runs(seeds int) Option { return func(t *tester) { t.runs = &seeds } }
 
 // Seed sets the first seed. The default is 1.
@@ -102,6 +104,15 @@ type tester struct {
 // packageFolder is where go test started the binary. A test may go elsewhere.
 var packageFolder, _ = os.Getwd()
 
+// raceBudget is the default budget under the race detector. It keeps a test within a minute.
+const raceBudget = 1_500
+
+// racing reports whether this program was built with the race detector.
+func racing() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 // open fills in the defaults of the chosen engine, and starts it.
 func (t *tester) open(registry strategies.Registry) {
 	t.Helper()
@@ -111,6 +122,11 @@ func (t *tester) open(registry strategies.Registry) {
 	}
 	if testing.Short() {
 		budget /= 10
+	}
+	if racing() && !t.live && (t.budget == nil || t.runs == nil) {
+		budget, runs = raceBudget, 1
+		t.Log("lockbench: the race detector makes each run ten times slower, so the defaults are smaller: one seed for each scenario, " +
+			"and a search of " + words.Count(raceBudget, "run") + ". Run the test without -race for the full search.")
 	}
 	t.budget, t.runs = cmp.Or(t.budget, &budget), cmp.Or(t.runs, &runs)
 	if *t.runs < 1 || *t.budget != 0 && *t.budget < search.MinBudget {

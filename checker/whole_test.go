@@ -119,7 +119,7 @@ func wholeStock(h *draft) bool {
 }
 
 func TestWindowsAgreeWithWholeHistoryPorcupine(t *testing.T) {
-	seeds := uint64(testenv.Seeds(20_000, 500, 150))
+	seeds := uint64(testenv.Size(20_000, 500, 150))
 	for name, s := range map[string]shop{
 		"small and wild":  {workers: 3, requests: 6, stock: 4, intrude: 0.05, stale: 0.5, garble: 0.1, unknown: 0.25, crash: 0.05, ttl: 8},
 		"no lock":         {workers: 4, requests: 9, stock: 6, unlocked: true, stale: 0.05, garble: 0.05, unknown: 0.3, crash: 0.03},

@@ -25,8 +25,9 @@ const (
 
 // Decode reads a history and sorts its events. A mistake in the text is a *LineError.
 func Decode(r io.Reader) (*History, error) {
-	lines := &lineReader{scanner: bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
+	lines := &lineReader{scanner: bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(r, 1<<16), unicode.BOMOverride(transform.Nop)))}
 	lines.scanner.Buffer(make([]byte, 1<<16), MaxHeaderBytes)
+	lines.scanner.Split(lines.split)
 	text, err := lines.next()
 	if errors.Is(err, io.EOF) {
 		return nil, &LineError{1, errors.New("the file is empty: " + headerHint)}
@@ -48,6 +49,19 @@ func Decode(r io.Reader) (*History, error) {
 type lineReader struct {
 	scanner *bufio.Scanner
 	number  int
+	// searched is how much of an unfinished line is known to hold no line feed.
+	searched int
+}
+
+// split is bufio.ScanLines, which by itself would search a long line again after every read.
+func (r *lineReader) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if r.searched == 0 || atEOF || bytes.IndexByte(data[r.searched:], '\n') >= 0 {
+		advance, line, err = bufio.ScanLines(data, atEOF)
+	}
+	if r.searched = 0; advance == 0 {
+		r.searched = len(data)
+	}
+	return advance, line, err
 }
 
 // next returns io.EOF at the end. The text lasts until the next call.

@@ -67,7 +67,7 @@ func TestRedissonTheoryCoversEveryFixedScenario(t *testing.T) {
 // The library runs in real time and the model in the simulator, on the same scenario.
 // By default that is the watchdog in the core scenarios, and in a thorough test all.
 func TestRedissonAndItsModelGiveTheSameVerdicts(t *testing.T) {
-	thorough := testenv.Seeds(1, 0, 0) == 1
+	thorough := testenv.Size(1, 0, 0) == 1
 	servers := openLive(t, live.Options{Adapters: adapters(t, "java-redisson", "java-redisson-lease"), Slots: 5})
 	simulator := sim.NewPool(sim.Program{})
 	defer simulator.Close()
@@ -146,7 +146,7 @@ func TestEachJavaFaultStillReproduces(t *testing.T) {
 	adapters(t, "java-redisson")
 	var runs sync.WaitGroup
 	defer runs.Wait()
-	for _, class := range classes[:testenv.Seeds(len(classes), 3, 3)] {
+	for _, class := range classes[:testenv.Size(len(classes), 3, 3)] {
 		addr := livetest.Start(t).Client.Options().Addr
 		runs.Go(func() {
 			output, err := exec.CommandContext(t.Context(), "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",

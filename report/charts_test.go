@@ -107,7 +107,7 @@ func TestLabelsNeitherTouchNorLeaveTheChart(t *testing.T) {
 				sizes = append(sizes, "16x10cm", "1000x1400")
 			}
 			for _, c := range allCharts(r) {
-				for _, size := range sizes[:testenv.Seeds(len(sizes), len(sizes), 1)] {
+				for _, size := range sizes[:testenv.Size(len(sizes), len(sizes), 1)] {
 					if flaws := draw(t, c, must(chart.ParseSize(size))).flaws(); flaws != nil {
 						t.Errorf("%s with %s strategies: %s at %s: %s", kind, crowd, c.Name, size, strings.Join(flaws[:min(3, len(flaws))], "; "))
 					}

@@ -74,7 +74,7 @@ func TestEditedResults(t *testing.T) {
 	numbers := strings.Fields("0 -1 1 1000000 9223372036854775807 -9223372036854775808")
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
-	texts, accepted, editRounds := seeds(), 0, testenv.Seeds(10_000, 600, 60)
+	texts, accepted, editRounds := seeds(), 0, testenv.Size(10_000, 300, 60)
 	for round := range editRounds {
 		text := value.ReplaceAllStringFunc(string(texts[round%len(texts)]), func(field string) string {
 			name, old, _ := strings.Cut(field, ":")

@@ -42,7 +42,7 @@ func TestHostileNamesStayTextInFiles(t *testing.T) {
 	t.Parallel()
 	safeName := regexp.MustCompile(`^out/(\.lockbench-files|(charts/(timelines/)?)?[a-z0-9_-]+(\.\d)?\.(svg|csv|html))$`)
 	for _, name := range hostileNames {
-		for _, sample := range []func() *results.Results{aRun, aReplay, aGrid, aBench}[:testenv.Seeds(4, 4, 1)] {
+		for _, sample := range []func() *results.Results{aRun, aReplay, aGrid, aBench}[:testenv.Size(4, 4, 1)] {
 			parent := t.TempDir()
 			save(t, filepath.Join(parent, "out"), hostile(sample(), name), onlySVG)
 			for path, text := range filesIn(t, parent) {
@@ -97,7 +97,7 @@ func TestHostileNamesStayTextInFormats(t *testing.T) {
 	markdown := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough), goldmark.WithRendererOptions(goldhtml.WithUnsafe()))
 	tags := regexp.MustCompile(`</?([a-z0-9]+)`)
 	ours := strings.Fields("h2 h3 p strong pre code table thead tbody tr th td ul li details summary")
-	for _, name := range hostileNames[:testenv.Seeds(len(hostileNames), len(hostileNames), 4)] {
+	for _, name := range hostileNames[:testenv.Size(len(hostileNames), len(hostileNames), 4)] {
 		for kind, sample := range everyKind {
 			r := hostile(sample(), name)
 			checkCSV(t, kind, printed(t, "csv", r))

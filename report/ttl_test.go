@@ -22,7 +22,7 @@ func TestTTLAdviceAgreesWithTheory(t *testing.T) {
 	const s = time.Second
 	holds := [][2]time.Duration{{5 * s, 8 * s}}
 	random := rand.New(rand.NewPCG(1, 2))
-	for range testenv.Seeds(200, 3, 1) {
+	for range testenv.Size(200, 3, 1) {
 		holds = append(holds, [2]time.Duration{time.Duration(1+random.IntN(6000)) * time.Millisecond, time.Duration(500+random.IntN(12000)) * time.Millisecond})
 	}
 	for _, hold := range holds {

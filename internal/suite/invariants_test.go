@@ -54,7 +54,7 @@ func oddScenario(random *rand.Rand) string {
 // Each odd scenario is run on one strategy, which is held to the duties of its kind.
 func TestNoEmptyPassAndNoFalseConvictionInOddScenarios(t *testing.T) {
 	random, catalogue := rand.New(rand.NewPCG(10, 1)), strategies.Builtin()
-	jobs, texts := make([]*engine.Job, testenv.Seeds(50_000, 1500, 100)), map[int]string{}
+	jobs, texts := make([]*engine.Job, testenv.Size(50_000, 1500, 100)), map[int]string{}
 	for i := range jobs {
 		text, strategy, scale := oddScenario(random), catalogue[i%len(catalogue)], []float64{1, 1, 0.5, 7}[random.IntN(4)]
 		scenario, err := workload.Parse("odd", strings.NewReader(text))

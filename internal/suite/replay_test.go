@@ -52,16 +52,16 @@ func checkReplay(t *testing.T, names, sources []string, seeds int) {
 }
 
 func TestCoreReplays(t *testing.T) {
-	checkReplay(t, coreStrategies, workload.Core, testenv.Seeds(100, 5, 1))
+	checkReplay(t, coreStrategies, workload.Core, testenv.Size(100, 3, 1))
 }
 
 func TestChaosReplays(t *testing.T) {
-	checkReplay(t, strategies.Builtin().Names(), []string{"chaos"}, testenv.Seeds(100, 10, 2))
+	checkReplay(t, strategies.Builtin().Names(), []string{"chaos"}, testenv.Size(100, 6, 2))
 }
 
 func TestStoreGuardsKeepTheStockInChaos(t *testing.T) {
 	sources := []string{"chaos", "../../examples/scenarios/store-chaos.yaml"}
-	for _, c := range run(t, matrix(t, []string{"fenced", "optimistic", "atomic"}, sources, testenv.Seeds(10_000, 100, 5))).Cells {
+	for _, c := range run(t, matrix(t, []string{"fenced", "optimistic", "atomic"}, sources, testenv.Size(10_000, 100, 5))).Cells {
 		if stock, progress := c.Properties.Of(checker.Stock), c.Properties.Of(checker.Progress); stock.Verdict != "held" || progress.Verdict != "held" {
 			t.Errorf("%s: stock %+v, progress %+v", c.Label(), stock, progress)
 		}

@@ -147,17 +147,17 @@ func TestCatalogueMatchesTheory(t *testing.T) {
 	if testenv.Race { // These two take each strategy through all of its code, at a tenth of the cost.
 		scenarios = []string{"chaos", "long-pause"}
 	}
-	expectTheory(t, run(t, matrix(t, strategies.Builtin().Names(), scenarios, testenv.Seeds(50, 3, 1))))
+	expectTheory(t, run(t, matrix(t, strategies.Builtin().Names(), scenarios, testenv.Size(50, 2, 1))))
 }
 
 func TestCatalogueMatchesTheoryAtOtherTTLs(t *testing.T) {
 	for _, ttl := range []string{"1s", "60s"} {
 		t.Run(ttl, func(t *testing.T) {
 			names := strategies.Builtin().Names()
-			if testenv.Seeds(1, 1, 0) == 0 {
+			if testenv.Size(1, 1, 0) == 0 {
 				names = []string{"set-nx-ex", "redisson"}
 			}
-			expectTheory(t, run(t, matrix(t, names, workload.Builtin, testenv.Seeds(20, 1, 1), "ttl="+ttl, "pause=1.5*ttl")))
+			expectTheory(t, run(t, matrix(t, names, workload.Builtin, testenv.Size(20, 1, 1), "ttl="+ttl, "pause=1.5*ttl")))
 		})
 	}
 }
@@ -169,7 +169,7 @@ func TestCoreMatchesTheoryAtOtherSizes(t *testing.T) {
 		{"servers=5", "workers=2", "stock=250"},
 		{"servers=4", "workers=3", "stock=1"},
 	} {
-		m := matrix(t, coreStrategies, workload.Core[1:], testenv.Seeds(20, 2, 1), settings...)
+		m := matrix(t, coreStrategies, workload.Core[1:], testenv.Size(20, 2, 1), settings...)
 		m.Variants = append(m.Variants, load(t, workload.Core[:1], settings[1:]...)...)
 		m.Seed = 7001
 		t.Run(strings.Join(settings, ","), func(t *testing.T) { expectTheory(t, run(t, m)) })

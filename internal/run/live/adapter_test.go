@@ -74,8 +74,8 @@ func serveAdapter(name string) error {
 	}
 }
 
-func adapter(command string) live.Options {
-	return live.Options{Adapters: []live.Adapter{{Name: "foreign", Command: command}}}
+func withAdapter(t *testing.T, command string) *live.Engine {
+	return open(t, live.Options{Adapters: []live.Adapter{{Name: "foreign", Command: command}}})
 }
 
 func TestFaultsStrikeAnAdapter(t *testing.T) {
@@ -91,7 +91,7 @@ func TestFaultsStrikeAnAdapter(t *testing.T) {
 	} {
 		tests.run(c.strategy+"/"+c.scenario, func(t *testing.T) {
 			command := asAdapter + "=" + c.strategy + " " + shellescape.Quote(os.Args[0]) + " " + c.scenario + "; true"
-			outcome := run(t, adapter(command), newJob(t, "foreign", c.scenario, "stock=8", "servers=3", "work=100ms"), c.want)
+			outcome := run(t, withAdapter(t, command), newJob(t, "foreign", c.scenario, "stock=8", "servers=3", "work=100ms"), c.want)
 			if cost := outcome.Report.Cost; cost.RoundTrips < 4*cost.Sales {
 				t.Errorf("%d round trips for %d sales leave out the lock's", cost.RoundTrips, cost.Sales)
 			}
@@ -100,7 +100,7 @@ func TestFaultsStrikeAnAdapter(t *testing.T) {
 }
 
 func TestAnAdapterThatExitsIsACrash(t *testing.T) {
-	outcome := run(t, adapter(`echo '{"hello":"x","kind":"fixed"}'; read -r request; echo out of cheese >&2; exit 7`), newJob(t, "foreign", "single-server"), "?????")
+	outcome := run(t, withAdapter(t, `echo '{"hello":"x","kind":"fixed"}'; read -r request; echo out of cheese >&2; exit 7`), newJob(t, "foreign", "single-server"), "?????")
 	if !outcome.History.Events.Any(history.Fault, func(e history.Event) bool {
 		return e.Info().Name == "crash" && strings.Contains(e.Info().Note, "out of cheese")
 	}) {
@@ -110,7 +110,7 @@ func TestAnAdapterThatExitsIsACrash(t *testing.T) {
 
 func TestAnAdapterThatBreaksTheProtocolGetsNoVerdict(t *testing.T) {
 	t.Parallel()
-	outcome := run(t, adapter("echo starting up; sleep 1000"), newJob(t, "foreign", "calm"), "?????")
+	outcome := run(t, withAdapter(t, "echo starting up; sleep 1000"), newJob(t, "foreign", "calm"), "?????")
 	if reason := outcome.Report.Findings[checker.Stock].Reason; !strings.Contains(reason, "starting up") {
 		t.Errorf("the reason %q does not quote the line", reason)
 	}

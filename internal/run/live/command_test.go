@@ -146,24 +146,30 @@ func wantNoPassword(t *testing.T, text string) {
 	}
 }
 
-func TestAUsersServerIsLeftAsItWas(t *testing.T) {
-	t.Parallel()
-	server, wantUntouched := guardedServer(t)
-	url := "redis://buyer:" + encodedPassword + "@" + server.Client.Options().Addr
-	c := start(t, nil, "run", "--redis", url, "--strategy", "fenced,redsync", "--scenario", "restart,failover,clock-jump",
-		"--runs", "1", "--time-scale", "0.3", "--set", "stock=8", "--format", "json")
-	c.wantExit(0, "restart was emulated", "clock-jump was emulated", "a failover needs servers that lockbench starts", "needs 5 lock nodes",
-		"--redis redis://buyer@127.0.0.1:", `"server": "`)
-	wantNoPassword(t, c.output.String()+c.files())
-	wantUntouched()
-
-	c = start(t, nil, slices.Concat(frozenForGood, []string{"--redis", url})...)
+// interruptDuringAPause also checks that no process has a password on its command line.
+func interruptDuringAPause(t *testing.T, args ...string) {
+	t.Helper()
+	c := start(t, nil, args...)
 	c.await("a pause", anyStopped)
 	for _, p := range c.descendants() {
 		wantNoPassword(t, p.commandLine)
 	}
 	_ = c.Process.Signal(syscall.SIGINT)
 	c.wantExit(3, "interrupted")
+}
+
+func TestAUsersServerIsLeftAsItWas(t *testing.T) {
+	t.Parallel()
+	server, wantUntouched := guardedServer(t)
+	url := "redis://buyer:" + encodedPassword + "@" + server.Client.Options().Addr
+	c := start(t, nil, "run", "--redis", url, "--strategy", "fenced,redsync", "--scenario", "restart,failover,clock-jump",
+		"--runs", "1", "--time-scale", "0.5", "--set", "stock=8", "--format", "json")
+	c.wantExit(0, "restart was emulated", "clock-jump was emulated", "a failover needs servers that lockbench starts", "needs 5 lock nodes",
+		"--redis redis://buyer@127.0.0.1:", `"server": "`)
+	wantNoPassword(t, c.output.String()+c.files())
+	wantUntouched()
+
+	interruptDuringAPause(t, slices.Concat(frozenForGood, []string{"--redis", url})...)
 	wantUntouched()
 
 	c = start(t, nil, "run", "--redis", strings.Replace(url, "word@", "wrong@", 1))
@@ -191,7 +197,7 @@ func TestTLS(t *testing.T) {
 
 	// One scenario connects directly, and the other through the proxy.
 	args := []string{"run", "--redis", "rediss://buyer@" + addr + "/2", "--strategy", "fenced", "--scenario", "calm,crash-on-acquire",
-		"--runs", "1", "--time-scale", "0.2", "--set", "stock=8", "--require", "stock,progress"}
+		"--runs", "1", "--time-scale", "0.5", "--set", "stock=8", "--require", "stock,progress"}
 	secret := "LOCKBENCH_REDIS_PASSWORD=" + password
 	start(t, []string{secret, "SSL_CERT_FILE=" + file}, args...).wantExit(0)
 	start(t, []string{secret}, args...).wantExit(3, "certificate")

@@ -122,7 +122,7 @@ func TestAUsersSentinelAndClusterAreLeftAsTheyWere(t *testing.T) {
 			// The first scenario bypasses the link. In the second, a command must be struck for a verdict.
 			args := []string{
 				"run", "--strategy", "fenced,token-wait", "--scenario", "calm,crash-on-acquire", "--require", "stock,progress",
-				"--runs", "1", "--time-scale", "0.4", "--set", "stock=8", "--set", "servers=2", "--set", "workers=2",
+				"--runs", "1", "--time-scale", "0.5", "--set", "stock=8", "--set", "servers=2", "--set", "workers=2",
 			}
 			for _, port := range c.seeds {
 				args = append(args, "--redis", "redis://buyer:"+encodedPassword+"@127.0.0.1:"+ports[port])
@@ -174,13 +174,7 @@ func TestAUsersDatabaseIsLeftAsItWas(t *testing.T) {
 	wantNoPassword(t, c.output.String()+c.files())
 	wantUntouched()
 
-	c = start(t, nil, "run", "--postgres", url, "--strategy", "sql-for-update", "--scenario", "long-pause", "--runs", "1", "--set", "pause=1h", "--set", "workers=1")
-	c.await("a pause", anyStopped)
-	for _, p := range c.descendants() {
-		wantNoPassword(t, p.commandLine)
-	}
-	_ = c.Process.Signal(syscall.SIGINT)
-	c.wantExit(3, "interrupted")
+	interruptDuringAPause(t, "run", "--postgres", url, "--strategy", "sql-for-update", "--scenario", "long-pause", "--runs", "1", "--set", "pause=1h", "--set", "workers=1")
 	wantUntouched()
 
 	c = start(t, nil, "run", "--postgres", strings.Replace(url, "word@", "wrong@", 1))

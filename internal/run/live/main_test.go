@@ -58,17 +58,17 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
 		os.Exit(cli.Main(os.Stdout, os.Stderr, os.Args[1:], nil))
 	}
-	os.Exit(m.Run())
+	m.Run()
+	if common != nil {
+		_ = common.Close()
+	}
 }
 
 func newJob(t *testing.T, strategy, source string, settings ...string) *engine.Job {
 	t.Helper()
-	parsed := make([]workload.Setting, len(settings))
-	for i, text := range settings {
-		var err error
-		if parsed[i], err = workload.ParseSetting(text); err != nil {
-			t.Fatal(err)
-		}
+	parsed, err := workload.ParseSettings(settings)
+	if err != nil {
+		t.Fatal(err)
 	}
 	scenario, err := workload.Load(source, parsed...)
 	if err != nil {
@@ -85,26 +85,56 @@ func scenarioFile(t *testing.T, yaml string) string {
 	return path
 }
 
-func open(t *testing.T, options live.Options) *live.Engine {
+// timeScale leaves a TTL of 5 s. The engine then bears with a machine that stalls for 250 ms.
+const timeScale = 0.5
+
+// slots is how many runs an engine, or a test, makes at once.
+const slots = 16
+
+func openEngine(t *testing.T, options live.Options) *live.Engine {
 	t.Helper()
-	options.Registry, options.Program = registry, livetest.Program(t)
+	options.Registry, options.Program, options.Slots = registry, livetest.Program(t), slots
+	options.TimeScale = cmp.Or(options.TimeScale, timeScale)
 	eng, err := live.Open(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return eng
+}
+
+// open returns an engine that lasts as long as the test.
+func open(t *testing.T, options live.Options) *live.Engine {
+	t.Helper()
+	eng := openEngine(t, options)
 	t.Cleanup(func() { _ = eng.Close() })
 	return eng
+}
+
+var (
+	common        *live.Engine
+	openingCommon sync.Mutex
+)
+
+// usual returns the engine of all the tests that need no options. One engine starts the
+// processes of its runs in turn, so that they do not stall the runs that are under way.
+func usual(t *testing.T) *live.Engine {
+	t.Helper()
+	openingCommon.Lock()
+	defer openingCommon.Unlock()
+	if common == nil {
+		common = openEngine(t, live.Options{})
+	}
+	return common
 }
 
 func stalled(outcome engine.Outcome) bool {
 	return strings.Contains(outcome.Report.Findings[checker.Stock].Reason+strings.Join(outcome.Notes, ""), "stalled")
 }
 
-// run makes a job at a fifth of its length unless the options say otherwise, and checks its verdicts.
-func run(t *testing.T, options live.Options, job *engine.Job, want string) engine.Outcome {
+// run makes a job, and checks its verdicts.
+func run(t *testing.T, eng engine.Engine, job *engine.Job, want string) engine.Outcome {
 	t.Helper()
-	options.TimeScale = cmp.Or(options.TimeScale, 0.2)
-	outcome, err := open(t, options).Run(t.Context(), job)
+	outcome, err := eng.Run(t.Context(), job)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -145,7 +175,7 @@ type sleepers struct {
 
 func newSleepers(t *testing.T) *sleepers {
 	livetest.Program(t)
-	return &sleepers{t: t, slots: make(chan struct{}, 10)}
+	return &sleepers{t: t, slots: make(chan struct{}, slots)}
 }
 
 func (s *sleepers) run(name string, test func(*testing.T)) {

@@ -14,8 +14,6 @@ import (
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
 	"github.com/lockbench/lockbench/internal/fixture/livetest"
-	"github.com/lockbench/lockbench/internal/run/live"
-	"github.com/lockbench/lockbench/internal/run/live/postgres"
 	"github.com/lockbench/lockbench/strategies"
 )
 
@@ -70,7 +68,7 @@ faults:
   - {do: failover, step: after-read, after: 500ms, lag: 4s}
 `
 
-// This test and the next start dozens of servers at once, which would stall a test beside them.
+// This test starts dozens of servers at once, which would stall a test beside it.
 func TestSentinelAndClusterGiveTheVerdictsOfTheory(t *testing.T) {
 	tests := newSleepers(t)
 	defer tests.all.Wait()
@@ -94,7 +92,7 @@ func TestSentinelAndClusterGiveTheVerdictsOfTheory(t *testing.T) {
 		tests.run(c.topology+"/"+c.strategy, func(t *testing.T) {
 			// With one worker on each server, the link need not guess who sent a command.
 			job := newJob(t, c.strategy, c.scenario, "topology="+c.topology, "workers=1", "stock=8", "work=100ms")
-			cost := run(t, live.Options{TimeScale: 0.5}, job, c.want).Report.Cost
+			cost := run(t, usual(t), job, c.want).Report.Cost
 			if c.scenario == "slot-move" && cost.Served != int64(job.Scenario.Requests) {
 				t.Errorf("%d of %d buyers were served", cost.Served, job.Scenario.Requests)
 			}
@@ -113,21 +111,18 @@ faults:
   - {do: slow-work, for: 300ms}
   - {do: failover, step: after-read, lag: 1s}
 `))
-	if reason := run(t, live.Options{}, job, "?????").Report.Findings[checker.Stock].Reason; !strings.Contains(reason, "an election took") {
+	if reason := run(t, usual(t), job, "?????").Report.Findings[checker.Stock].Reason; !strings.Contains(reason, "an election took") {
 		t.Errorf("the reason is %q", reason)
 	}
 }
 
 func TestPostgreSQLGivesTheVerdictsOfTheory(t *testing.T) {
+	t.Parallel()
 	livetest.NeedPostgres(t)
 	tests := newSleepers(t)
-	server, err := postgres.Start(t.Context(), 1)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer server.Close()
+	eng := usual(t)
 	defer tests.all.Wait()
-	pause, stallers := 6*time.Second, []string{"sql-for-update", "pg-advisory"}
+	pause, stallers := time.Duration(timeScale*float64(15*time.Second)), []string{"sql-for-update", "pg-advisory"}
 	for _, c := range []struct{ strategy, scenario, want string }{
 		{"none", "calm", "//S-/"},
 		{"atomic", "calm", "/////"},
@@ -145,7 +140,7 @@ func TestPostgreSQLGivesTheVerdictsOfTheory(t *testing.T) {
 	} {
 		tests.run(c.strategy+"/"+c.scenario, func(t *testing.T) {
 			job := newJob(t, c.strategy, c.scenario, "store=postgres", "servers=2", "workers=2", "stock=10", "work=50ms")
-			outcome := run(t, live.Options{Postgres: server.URL, TimeScale: 0.4}, job, c.want)
+			outcome := run(t, eng, job, c.want)
 			if stall := outcome.Report.Cost.LongestStall; c.scenario == "long-pause" && slices.Contains(stallers, c.strategy) && stall < pause {
 				t.Errorf("nobody was served for %v of a pause of %v", stall, pause)
 			}

@@ -81,12 +81,10 @@ func (r *runner) Now() time.Duration { return r.now }
 
 // After implements director.Stage.
 func (r *runner) After(d time.Duration, do func()) {
-	left := time.After(r.origin + r.now + d - proc.Now())
+	due := r.origin + r.now + d
 	go func() {
-		select {
-		case <-left:
+		if proc.Sleep(r.ctx, due-proc.Now()) {
 			r.turn(do)
-		case <-r.ctx.Done():
 		}
 	}()
 }

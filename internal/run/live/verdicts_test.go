@@ -28,13 +28,13 @@ func agree(t *testing.T, cells []cell, more ...string) {
 			settings := append([]string{"stock=12", "work=100ms"}, more...)
 			if c.scenario == "failover" {
 				// The key must still be on its way to the replica, by a margin that no tolerated stalls use up.
-				settings = append(settings, "ttl=30s", "timeout=1500ms")
+				settings = append(settings, "ttl=30s", "timeout=2s")
 			} else if strings.Contains(c.want, "P") {
 				// A stuck run lasts two bounds. This one still outlasts a lease and the limit for handoff.
 				settings = append(settings, "bound=18s")
 			}
 			job := newJob(t, c.strategy, c.scenario, settings...)
-			run(t, live.Options{}, job, c.want)
+			run(t, usual(t), job, c.want)
 			simulated, err := simulator.Run(t.Context(), job)
 			if got := verdicts(simulated); got != c.want || err != nil {
 				t.Errorf("the simulator gives %s, %v; want %s", got, err, c.want)
@@ -102,7 +102,7 @@ func TestAServerThatRefusesTheLockGivesNoVerdict(t *testing.T) {
 	url := strings.Replace(server.URL, "//", "//limited:secret@", 1) + "/2"
 	// The first run bypasses the link, and the second passes through it.
 	for _, scenario := range []string{"slow-work", "partition"} {
-		outcome := run(t, live.Options{URLs: []string{url}}, newJob(t, "watchdog", scenario, "stock=5", "pause=5s"), "?????")
+		outcome := run(t, open(t, live.Options{URLs: []string{url}}), newJob(t, "watchdog", scenario, "stock=5", "pause=5s"), "?????")
 		if reason := outcome.Report.Findings[checker.Stock].Reason; !strings.Contains(reason, "NOPERM") {
 			t.Errorf("under %s the reason is %q", scenario, reason)
 		}
@@ -119,7 +119,7 @@ func TestAClientOfTheLocksOwnIsStruckAndClosed(t *testing.T) {
 		closed := t.TempDir()
 		options.Env = []string{closedFolder + "=" + closed}
 		// The resent DEL frees the next holder's lock only if the fault finds the release.
-		run(t, options, newJob(t, name, "lost-release-reply", "stock=12", "work=100ms"), "ELS--")
+		run(t, open(t, options), newJob(t, name, "lost-release-reply", "stock=12", "work=100ms"), "ELS--")
 		if files, err := os.ReadDir(closed); len(files) != 4 {
 			t.Errorf("%s: %d clients were closed (%v), want those of three servers and the newcomer", name, len(files), err)
 		}
@@ -143,7 +143,7 @@ faults:
 	defer tests.all.Wait()
 	for _, strategy := range []string{"token-lua", "redisson"} {
 		tests.run(strategy, func(t *testing.T) {
-			outcome := run(t, live.Options{}, newJob(t, strategy, path), "-----")
+			outcome := run(t, usual(t), newJob(t, strategy, path), "-----")
 			if !outcome.History.Events.Any(history.Crash, func(history.Event) bool { return true }) {
 				t.Error("nothing crashed")
 			}
@@ -157,11 +157,11 @@ func TestTokenNativeNeedsItsCommand(t *testing.T) {
 	if known[0] == nil && known[1] == nil {
 		want = "/////"
 	}
-	run(t, live.Options{}, newJob(t, "token-native", "calm", "stock=5"), want)
+	run(t, usual(t), newJob(t, "token-native", "calm", "stock=5"), want)
 }
 
 func TestAPanicCostsOneRunAndIsQuoted(t *testing.T) {
-	outcome := run(t, live.Options{}, newJob(t, "panicking", "calm"), "?????")
+	outcome := run(t, usual(t), newJob(t, "panicking", "calm"), "?????")
 	if reason := outcome.Report.Findings[checker.Stock].Reason; !outcome.Failed || !strings.Contains(reason, "panic: a bug in the lock") {
 		t.Errorf("failed is %v, with the reason %q", outcome.Failed, reason)
 	}

@@ -7,7 +7,6 @@ import (
 )
 
 func warm(t *testing.T, options live.Options) *live.Warm {
-	options.TimeScale = 0.2
 	w := open(t, options).Warm(0)
 	t.Cleanup(func() { _ = w.Close() })
 	return w

@@ -47,7 +47,7 @@ func (r *runner) watch() {
 		r.pingAlways("PostgreSQL", func() error { return r.database.Ping(r.ctx) })
 	}
 	interval, last := min(r.pulse(), 25*time.Millisecond), r.origin
-	for r.sleep(interval) {
+	for proc.Sleep(r.ctx, interval) {
 		r.turnAfter(r.keepUp, func() {
 			now := r.origin + r.now
 			r.stall, last = max(r.stall, now-last-interval), now
@@ -67,7 +67,7 @@ func (r *runner) watch() {
 // pingAlways times a server's answers until the run is over. A slow restart or failover counts as a stall too.
 func (r *runner) pingAlways(server string, ping func() error) {
 	r.tasks.Go(func() {
-		for r.sleep(r.pulse()) {
+		for proc.Sleep(r.ctx, r.pulse()) {
 			start := proc.Now()
 			err := ping()
 			took := proc.Now() - start
@@ -86,14 +86,4 @@ func (e *Engine) pingKey() string { return e.prefix + "ping" }
 
 func (e *Engine) ping(ctx context.Context, n *node.Node) error {
 	return n.Use(func(s *node.Server) error { return s.Client.Del(ctx, e.pingKey()).Err() })
-}
-
-// sleep reports whether the run is still going.
-func (r *runner) sleep(d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-r.ctx.Done():
-		return false
-	}
 }

@@ -122,23 +122,36 @@ const (
 func watch(done <-chan struct{}) error {
 	ticker := time.NewTicker(watchTick)
 	defer ticker.Stop()
-	last, still, frozen := heartbeat.Load(), 0, 0
-	for {
+	for dog := (watchdog{beat: heartbeat.Load()}); ; {
 		select {
 		case <-done:
 			return nil
 		case <-ticker.C:
-		}
-		if beat := heartbeat.Load(); beat != last {
-			last, still, frozen = beat, 0, 0
-		} else if still++; still%4 == 0 {
-			if err := diagnose(dumpGoroutines(), still >= spinTicks); err == nil {
-				frozen = 0
-			} else if frozen++; frozen == frozenLooks {
+			if err := dog.tick(heartbeat.Load(), dumpGoroutines); err != nil {
 				return err
 			}
 		}
 	}
+}
+
+type watchdog struct {
+	beat uint64
+	// still counts the ticks since the beat changed, and frozen the looks in a row that found the run frozen.
+	still, frozen int
+}
+
+// tick takes a look at the goroutines at every fourth tick for which the beat has stood still.
+func (w *watchdog) tick(beat uint64, look func() []goroutine) error {
+	if beat != w.beat {
+		*w = watchdog{beat: beat}
+	} else if w.still++; w.still%4 == 0 {
+		if err := diagnose(look(), w.still >= spinTicks); err == nil {
+			w.frozen = 0
+		} else if w.frozen++; w.frozen == frozenLooks {
+			return err
+		}
+	}
+	return nil
 }
 
 // diagnose names a frozen bubble when all of its goroutines are blocked,

@@ -60,6 +60,26 @@ func TestADeathIsBlamedOnTheLockOnlyIfItsCodeDied(t *testing.T) {
 	}
 }
 
+// On a starved machine, a run may wait for a mutex at one look and be running at the next.
+func TestOnlyALastingWaitForAMutexIsBlamedOnTheLock(t *testing.T) {
+	for looks, blamed := range map[string]bool{"mmmm": true, "mmmrmmmrmmm": false, "rmrmmmm": true} {
+		var (
+			dog watchdog
+			err error
+		)
+		for rest := looks; rest != "" && err == nil; {
+			err = dog.tick(0, func() []goroutine {
+				state := map[byte]string{'m': "sync.Mutex.Lock", 'r': "runnable"}[rest[0]]
+				rest = rest[1:]
+				return []goroutine{{state: state, bubble: 1}}
+			})
+		}
+		if unfit, ok := errors.AsType[*UnfitError](err); (ok && unfit.Mutex) != blamed {
+			t.Errorf("the looks %s gave %v", looks, err)
+		}
+	}
+}
+
 // The tests below fail when a release of Go changes what tricks.go and mutexes.go rely on.
 
 func TestTwoCollectionsEmptyAPool(t *testing.T) {

@@ -55,6 +55,10 @@ func (s *scripts) sourceOf(c *Command) string {
 	return s.sources[digest]
 }
 
+// ForgetScripts makes a node look to this run as if its script cache were empty, whatever
+// other runs have loaded there. A lock then sends the same commands as to a fresh node.
+func (l *Link) ForgetScripts(node workload.NodeID) { l.scripts.flush(node) }
+
 func (s *scripts) flush(node workload.NodeID) {
 	if s.loaded == nil {
 		s.loaded = map[workload.NodeID]map[string]bool{}

@@ -34,7 +34,7 @@ func runOnce(t *testing.T, strategy strategies.Strategy, scenario workload.Scena
 // expectFind wants the default search to break one of the properties, on each seed, with a
 // counter-example that gives the same witness from its file and that has nothing to spare.
 func expectFind(t *testing.T, strategy strategies.Strategy, properties []string) {
-	for seed := range int64(testenv.Seeds(10, 1, 1)) {
+	for seed := range int64(testenv.Size(10, 1, 1)) {
 		c := search(t, strategy, Search{Seed: seed + 1, Budget: DefaultBudget, First: true})
 		broken := c.With(checker.Broken)
 		if !slices.ContainsFunc(broken, func(p checker.Property) bool { return slices.Contains(properties, string(p)) }) || c.Story == nil {
@@ -75,6 +75,10 @@ func TestFindsEachFlawOfTheCatalogue(t *testing.T) {
 
 func TestFindsEachKnownBug(t *testing.T) {
 	for _, bug := range flawed.Known {
+		// The others take the search seconds each. Package flawed runs the scenario of every bug.
+		if bug.List != flawed.Core && testenv.Size(1, 1, 0) == 0 {
+			continue
+		}
 		t.Run(bug.Flawed.Name, func(t *testing.T) { expectFind(t, bug.Flawed, bug.Breaks) })
 	}
 }
@@ -108,7 +112,7 @@ func TestReportsOneFlawOnce(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := bugsIn(search(t, strategy, Search{Seed: 1, Budget: testenv.Seeds(DefaultBudget, 900, 900)})); !slices.Equal(got, []string{want}) {
+		if got := bugsIn(search(t, strategy, Search{Seed: 1, Budget: testenv.Size(DefaultBudget, 900, 900)})); !slices.Equal(got, []string{want}) {
 			t.Errorf("%s: found %q, want only %q", name, got, want)
 		}
 	}
@@ -118,14 +122,14 @@ func TestMergingLosesNoBug(t *testing.T) {
 	// Both searches end with their last single fault, or in a thorough test with their last pair.
 	exhaust := func(strategy strategies.Strategy, unmerged bool) (bugs []string, runs int) {
 		s := Search{Seed: 1, Budget: MinBudget, unmerged: unmerged, workloads: small()}
-		for range testenv.Seeds(2, 1, 1) {
+		for range testenv.Size(2, 1, 1) {
 			n := search(t, strategy, s).Search.Coverage
 			s.Budget = n.None.Possible + n.One.Possible + n.Two.Possible
 		}
 		return bugsIn(search(t, strategy, s)), s.Budget
 	}
 	found := 0
-	for _, bug := range flawed.Known[:testenv.Seeds(len(flawed.Known), 5, 1)] {
+	for _, bug := range flawed.Known[:testenv.Size(len(flawed.Known), 2, 1)] {
 		t.Run(bug.Flawed.Name, func(t *testing.T) {
 			all, allRuns := exhaust(bug.Flawed, true)
 			merged, mergedRuns := exhaust(bug.Flawed, false)

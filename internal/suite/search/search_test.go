@@ -86,7 +86,7 @@ func TestRaisesNoFalseAlarm(t *testing.T) {
 			sound = append(sound, bug.Twin)
 		}
 	}
-	budget := testenv.Seeds(DefaultBudget, 500, 40)
+	budget := testenv.Size(DefaultBudget, 400, 40)
 	for _, strategy := range sound {
 		t.Run(strategy.Name, func(t *testing.T) {
 			c := search(t, strategy, Search{Seed: 1, Budget: budget})

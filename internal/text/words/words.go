@@ -68,6 +68,14 @@ func Clip(s string, n int) string {
 	return s
 }
 
+// ClipStart is Clip, but keeps the end of s, where a log or a traceback names its cause.
+func ClipStart(s string, n int) string {
+	if runes := []rune(s); len(runes) > n {
+		return "…" + string(runes[len(runes)-n+1:])
+	}
+	return s
+}
+
 // Printable replaces control characters, so that a user's text cannot steer a
 // terminal or break a line.
 func Printable(s string) string {

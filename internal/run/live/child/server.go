@@ -152,7 +152,7 @@ func (s *server) awaitResume() {
 		if left <= 0 {
 			return
 		}
-		sleep(s.life, left)
+		proc.Sleep(s.life, left)
 	}
 }
 
@@ -235,15 +235,6 @@ func (s *server) Reach(pt plan.Point) time.Duration {
 
 // Sleep implements app.Host.
 func (s *server) Sleep(ctx context.Context, _ *app.Worker, d time.Duration) {
-	sleep(ctx, d)
+	proc.Sleep(ctx, d)
 	s.awaitResume()
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
-	}
 }

@@ -53,12 +53,4 @@ func (c censor) line(text string) string {
 
 func (c censor) head(text string) string { return words.Clip(c.line(text), 200) }
 
-// tail keeps the end, where a traceback names its cause.
-func (c censor) tail(text string) string {
-	const keep = 1000
-	runes := []rune(c.line(text))
-	if len(runes) > keep {
-		return "…" + string(runes[len(runes)-keep:])
-	}
-	return string(runes)
-}
+func (c censor) tail(text string) string { return words.ClipStart(c.line(text), 1000) }

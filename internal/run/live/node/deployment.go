@@ -39,8 +39,8 @@ type Deployment struct {
 	sentinels   []*Server
 	replication Replication
 	// unsettled is set while an election or the move of a slot is under way.
-	// spent says that there has been an election, which leaves state that no other run should meet.
-	unsettled, spent atomic.Bool
+	// elected says that the current run has had an election.
+	unsettled, elected atomic.Bool
 }
 
 // member is a server with data in a deployment of our own.
@@ -163,7 +163,7 @@ func (d *Deployment) Ping(ctx context.Context, key string) error {
 	d.mu.Unlock()
 	for _, s := range watched {
 		// A sentinel closes the connections of a server that it promotes.
-		if err := s.Client.Del(ctx, key).Err(); err != nil && !isReply(err) && !d.spent.Load() {
+		if err := s.Client.Del(ctx, key).Err(); err != nil && !isReply(err) && !d.elected.Load() {
 			return err
 		}
 	}
@@ -175,7 +175,7 @@ func (d *Deployment) Release(ctx context.Context, keys Keys) error {
 	if d.supply == nil {
 		return d.Use(ctx, func(s *Server) error { return s.Delete(ctx, keys) })
 	}
-	if d.spent.Load() || d.unsettled.Load() || d.empty(ctx) != nil {
+	if d.unsettled.Load() || d.empty(ctx) != nil || d.elected.Swap(false) && d.awaitSentinels(ctx) != nil {
 		d.close()
 	} else {
 		d.supply.keep(d)

@@ -25,7 +25,7 @@ func (d *Deployment) Isolate(ctx context.Context, key string, lag time.Duration)
 	if d.unsettled.Swap(true) {
 		return nil, nil
 	}
-	d.spent.Store(true)
+	d.elected.Store(true)
 	owner, _, err := d.Owner(ctx, key)
 	if err != nil {
 		return nil, err

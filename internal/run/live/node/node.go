@@ -46,15 +46,6 @@ func newTerm(ctx context.Context, replication Replication) *term {
 	return t
 }
 
-func isClosed(signal <-chan struct{}) bool {
-	select {
-	case <-signal:
-		return true
-	default:
-		return false
-	}
-}
-
 // Node returns an empty node of our own.
 func (s *Supply) Node(ctx context.Context, replication Replication) (*Node, error) {
 	n, t := &Node{supply: s}, newTerm(ctx, replication)

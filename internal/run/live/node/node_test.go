@@ -1,6 +1,7 @@
 package node_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/lockbench/lockbench/internal/fixture/livetest"
 	"github.com/lockbench/lockbench/internal/run/live/node"
+	"github.com/lockbench/lockbench/strategies"
 )
 
 func ownNode(t *testing.T, replication node.Replication) *node.Node {
@@ -82,6 +84,42 @@ func TestAStandingReplicaKeepsWhatItConfirmedAndTakesItsPrimarysPlace(t *testing
 		t.Errorf("the old primary answered a write with %v", err)
 	}
 	wantKeys(t, n, "confirmed")
+}
+
+func TestADeploymentServesRunAfterRunThroughElections(t *testing.T) {
+	for _, topology := range []strategies.Topology{strategies.Sentinel, strategies.Cluster} {
+		t.Run(string(topology), func(t *testing.T) {
+			t.Parallel()
+			ctx := t.Context()
+			check := func(err error) {
+				if t.Helper(); err != nil {
+					t.Fatal(err)
+				}
+			}
+			supply, err := node.Own(ctx, livetest.Program(t))
+			check(err)
+			defer supply.Close()
+			var primaries []string
+			for range 3 {
+				d, err := supply.Deployment(ctx, topology, node.Replication{Standing: true, Failovers: 1})
+				check(err)
+				primary, _, err := d.Owner(ctx, "key")
+				check(err)
+				if !primary.Client.SetNX(ctx, "key", 1, 0).Val() {
+					t.Error("the primary refused a write, or has the last run's key")
+				}
+				if primaries = append(primaries, primary.URL); len(primaries) < 3 {
+					outage, err := d.Isolate(ctx, "key", 0)
+					check(err)
+					check(errors.Join(outage.AwaitElection(ctx), outage.Rejoin(ctx), outage.Settle(ctx)))
+				}
+				check(d.Release(ctx, node.Keys{}))
+			}
+			if primaries[0] == primaries[1] || primaries[0] != primaries[2] {
+				t.Errorf("the primaries were %q, want the same two servers in turn", primaries)
+			}
+		})
+	}
 }
 
 func TestRestartBringsAnotherProcessWithNoData(t *testing.T) {

@@ -48,21 +48,24 @@ func (d *Deployment) formSentinel(ctx context.Context) error {
 		d.sentinels, d.servers[s.addr()], d.Seeds = append(d.sentinels, s), s, append(d.Seeds, s.URL)
 	}
 	d.Master = masterName
-	return pollAll(ctx, "the sentinels did not find one another", d.sentinels, func(s *Server) (bool, error) {
-		state := redis.NewMapStringStringCmd(ctx, "sentinel", "master", masterName)
-		err := s.Client.Process(ctx, state)
-		return state.Val()["num-slaves"] == "1" && state.Val()["num-other-sentinels"] == strconv.Itoa(sentinels-1), err
+	return d.awaitSentinels(ctx)
+}
+
+// awaitSentinels returns once each sentinel, if there are any, knows the others and has a replica that it could promote.
+func (d *Deployment) awaitSentinels(ctx context.Context) error {
+	return pollAll(ctx, "the sentinels did not find one another and the replica", d.sentinels, func(s *Server) (bool, error) {
+		others, othersErr := s.askSentinel(ctx, "sentinels", masterName)
+		replicas, err := s.askSentinel(ctx, "replicas", masterName)
+		return len(others) == sentinels-1 && len(replicas) == 1 && replicas[0]["flags"] == "slave" && replicas[0]["master-link-status"] == "ok",
+			errors.Join(othersErr, err)
 	})
 }
 
-// pollAll waits until check is true of each server.
-func pollAll(ctx context.Context, failure string, servers []*Server, check func(*Server) (bool, error)) error {
-	for _, s := range servers {
-		if err := poll(ctx, failure, func() (bool, error) { return check(s) }); err != nil {
-			return err
-		}
-	}
-	return nil
+// askSentinel runs a subcommand of SENTINEL that lists servers, and returns the fields of each.
+func (s *Server) askSentinel(ctx context.Context, args ...any) ([]map[string]string, error) {
+	cmd := redis.NewMapStringStringSliceCmd(ctx, append([]any{"sentinel"}, args...)...)
+	_ = s.Client.Process(ctx, cmd)
+	return cmd.Result()
 }
 
 // primaryOf asks a sentinel for the address of a primary.

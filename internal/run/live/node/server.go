@@ -19,7 +19,6 @@ import (
 	"github.com/lockbench/lockbench/internal/run/live/proc"
 	"github.com/lockbench/lockbench/internal/run/wire"
 	"github.com/lockbench/lockbench/internal/text/tail"
-	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/strategies"
 )
 
@@ -54,9 +53,6 @@ type Server struct {
 	inCluster bool
 }
 
-// patience is how long the harness waits for a server before it gives up.
-const patience = 20 * time.Second
-
 // Connect returns the server at a URL, without calling it.
 func Connect(url string) (*Server, error) {
 	options, err := ParseURL(url)
@@ -67,8 +63,6 @@ func Connect(url string) (*Server, error) {
 	options.MaxRetries, options.DialerRetries = -1, 1
 	return &Server{URL: url, Client: redis.NewClient(&options)}, nil
 }
-
-var errPortTaken = errors.New("its port was taken")
 
 // Start runs an empty server on a free loopback port. It writes no file, and dies
 // with this process. args are further arguments for it.
@@ -88,40 +82,16 @@ func dataArgs(port string) []string {
 
 // start runs a server with the arguments for a free port, and waits until it logs ready.
 func start(ctx context.Context, program, ready string, args func(port string) []string) (s *Server, err error) {
-	// Another process can take a free port before the server binds it.
-	for range 5 {
-		if s, err = startOnce(ctx, program, ready, args); !errors.Is(err, errPortTaken) {
-			break
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot start %s: %w", program, err)
+	if err := OnFreePort(func(port string) error {
+		s, err = startOn(ctx, port, exec.Command(program, args(port)...), ready)
+		return err
+	}); err != nil {
+		return nil, fmt.Errorf("cannot start %s, which must be Redis 6.2 or later (7 for a cluster), or Valkey: %w", program, err)
 	}
 	return s, nil
 }
 
-const loopback = "127.0.0.1"
-
-// Listen listens on a free loopback port.
-func Listen() (net.Listener, error) { return net.Listen("tcp", loopback+":0") }
-
-// FreePort returns a loopback port that was free a moment ago.
-func FreePort() (string, error) {
-	listener, err := Listen()
-	if err != nil {
-		return "", err
-	}
-	return portOf(listener), listener.Close()
-}
-
-func portOf(listener net.Listener) string { return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port) }
-
-func startOnce(ctx context.Context, program, ready string, args func(port string) []string) (*Server, error) {
-	port, err := FreePort()
-	if err != nil {
-		return nil, err
-	}
-	cmd := exec.Command(program, args(port)...)
+func startOn(ctx context.Context, port string, cmd *exec.Cmd, ready string) (*Server, error) {
 	log := new(tail.Buffer)
 	cmd.Stdout, cmd.Stderr = log, log
 	group, err := proc.Start(cmd)
@@ -129,7 +99,7 @@ func startOnce(ctx context.Context, program, ready string, args func(port string
 		return nil, err
 	}
 	var s *Server
-	if err = awaitReady(ctx, group, log, ready); err == nil {
+	if err = AwaitReady(ctx, group.Exited(), log, ready); err == nil {
 		s, err = Connect("redis://" + loopback + ":" + port)
 	}
 	if err != nil {
@@ -138,39 +108,6 @@ func startOnce(ctx context.Context, program, ready string, args func(port string
 	}
 	s.group = group
 	return s, nil
-}
-
-// awaitReady goes by the log, since an answer on the port could be a stranger's.
-func awaitReady(ctx context.Context, group *proc.Group, log *tail.Buffer, ready string) error {
-	return poll(ctx, "it did not get ready", func() (bool, error) {
-		select {
-		case <-group.Exited():
-			text := strings.TrimSpace(log.String())
-			if strings.Contains(text, "Address already in use") {
-				return false, errPortTaken
-			}
-			last := cmp.Or(text[strings.LastIndexByte(text, '\n')+1:], fmt.Sprint(group.Err()))
-			return false, fmt.Errorf("it exited (%s); lockbench needs Redis 6.2 or later (7 for a cluster), or Valkey", words.Clip(last, 200))
-		default:
-			return strings.Contains(log.String(), ready), nil
-		}
-	})
-}
-
-// poll calls check until it reports true or an error.
-func poll(ctx context.Context, failure string, check func() (bool, error)) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New(failure+" in "+words.Duration(patience)))
-	defer cancel()
-	for pause := time.Millisecond; ; pause = min(pause+time.Millisecond, 25*time.Millisecond) {
-		if done, err := check(); done || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(pause):
-		}
-	}
 }
 
 // Close kills the server if Start started it, and otherwise only hangs up.

@@ -10,8 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/lockbench/lockbench/internal/text/words"
 	"github.com/lockbench/lockbench/strategies"
 )
@@ -139,12 +137,7 @@ func (t *Theirs) discover(ctx context.Context) (primaries []*Server, err error) 
 
 // findSentinels learns the primary's name, and adds the other sentinels to the seeds.
 func (d *Deployment) findSentinels(ctx context.Context, seed *Server) error {
-	list := func(args ...any) ([]map[string]string, error) {
-		cmd := redis.NewMapStringStringSliceCmd(ctx, args...)
-		_ = seed.Client.Process(ctx, cmd)
-		return cmd.Result()
-	}
-	masters, err := list("sentinel", "masters")
+	masters, err := seed.askSentinel(ctx, "masters")
 	if err != nil {
 		return err
 	}
@@ -160,7 +153,7 @@ func (d *Deployment) findSentinels(ctx context.Context, seed *Server) error {
 	case !slices.Contains(names, d.Master):
 		return words.Unknown(masterOption, d.Master, names)
 	}
-	others, err := list("sentinel", "sentinels", d.Master)
+	others, err := seed.askSentinel(ctx, "sentinels", d.Master)
 	for _, other := range others {
 		if !strings.Contains(other["flags"], "down") {
 			d.Seeds = append(d.Seeds, WithAddr(seed.URL, net.JoinHostPort(other["ip"], other["port"])))

@@ -11,12 +11,9 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/lockbench/lockbench/internal/run/live/node"
 	"github.com/lockbench/lockbench/internal/text/tail"
-	"github.com/lockbench/lockbench/internal/text/words"
 )
 
 // ErrNoProgram says how to get a PostgreSQL server.
@@ -81,31 +78,22 @@ var settings = []string{
 	"max_connections=1000", "shared_buffers=32MB", "max_wal_size=128MB", "log_min_messages=log", "log_min_error_statement=panic",
 }
 
-var errPortTaken = errors.New("its port was taken")
-
 // Start runs an empty server on a free loopback port, for so many runs at once. more are further settings.
 func Start(ctx context.Context, runs int, more ...string) (s *Server, err error) {
 	programs, err := Find()
 	if err != nil {
 		return nil, err
 	}
-	// Another process can take a free port before the server binds it.
-	for range 5 {
-		if s, err = startOnce(ctx, programs, runs, more); !errors.Is(err, errPortTaken) {
-			break
-		}
-	}
-	if err != nil {
+	if err := node.OnFreePort(func(port string) error {
+		s, err = startOn(ctx, port, programs, runs, more)
+		return err
+	}); err != nil {
 		return nil, fmt.Errorf("cannot start the PostgreSQL in %s: %w", programs, err)
 	}
 	return s, nil
 }
 
-func startOnce(ctx context.Context, programs string, runs int, more []string) (*Server, error) {
-	port, err := node.FreePort()
-	if err != nil {
-		return nil, err
-	}
+func startOn(ctx context.Context, port, programs string, runs int, more []string) (*Server, error) {
 	cmd := exec.Command("/bin/sh", "-c", supervisor, "lockbench-postgres", programs, "-p", port)
 	for _, setting := range slices.Concat(settings, more) {
 		cmd.Args = append(cmd.Args, "-c", setting)
@@ -134,9 +122,9 @@ func startOnce(ctx context.Context, programs string, runs int, more []string) (*
 		<-exited
 	}
 	password := rand.Text()
-	_, _ = fmt.Fprintln(input, password) // awaitReady sees a script that has ended.
+	_, _ = fmt.Fprintln(input, password) // AwaitReady sees a script that has ended.
 	var s *Server
-	if err = awaitReady(ctx, exited, log); err == nil {
+	if err = node.AwaitReady(ctx, exited, log, "ready to accept connections"); err == nil {
 		s, err = Connect(ctx, "postgres://lockbench:"+password+"@127.0.0.1:"+port+"/postgres?sslmode=disable", runs)
 	}
 	if err != nil {
@@ -145,24 +133,4 @@ func startOnce(ctx context.Context, programs string, runs int, more []string) (*
 	}
 	s.stop = stop
 	return s, nil
-}
-
-// awaitReady goes by the log, since an answer on the port could be a stranger's.
-func awaitReady(ctx context.Context, exited <-chan struct{}, log *tail.Buffer) error {
-	const limit = 2 * time.Minute // initdb takes a second of work, and a busy machine can stretch that far.
-	for late := time.After(limit); !strings.Contains(log.String(), "ready to accept connections"); {
-		select {
-		case <-exited:
-			if strings.Contains(log.String(), "Address already in use") {
-				return errPortTaken
-			}
-			return errors.New("it exited: " + words.Clip(strings.Join(strings.Fields(log.String()), " "), 400))
-		case <-late:
-			return errors.New("it did not get ready in " + words.Duration(limit))
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(10 * time.Millisecond):
-		}
-	}
-	return nil
 }

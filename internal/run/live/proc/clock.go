@@ -1,6 +1,9 @@
 package proc
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // Now reads the machine's monotonic clock. All processes share its origin, so their
 // readings can be compared.
@@ -22,6 +25,19 @@ func calibrate() (start time.Time, base time.Duration) {
 		}
 	}
 	return start, base
+}
+
+// Sleep waits for d, or reports false if ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	if d <= 0 {
+		return ctx.Err() == nil
+	}
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // SleepUntil waits until Now reaches t, or reports false if stop closes first.
