@@ -83,8 +83,8 @@ func (l *ledger) measureWaits(k *keyLedger, c *Cost) {
 }
 
 func (l *ledger) measureRequests(k *keyLedger, c *Cost) {
-	var served, ended []index
-	begun := make([]index, 0, len(k.requests))
+	n := len(k.requests)
+	begun, served, ended := make([]index, 0, n), make([]index, 0, n), make([]index, 0, n)
 	for _, r := range k.requests {
 		if !l.byBuyer(r.invoke) {
 			continue

@@ -75,6 +75,7 @@ func byValue(a, b entry) int {
 
 // orderTiedUnknowns orders the unknown outcomes that were invoked at the same time.
 // One whose worker had already seen a low stock cannot have sold a high item, so it goes last.
+// It leaves c.known in another order.
 func (l *ledger) orderTiedUnknowns(c *counting) {
 	tied := false
 	for i := 1; i < len(c.maybe); i++ {
@@ -83,7 +84,8 @@ func (l *ledger) orderTiedUnknowns(c *counting) {
 	if !tied {
 		return
 	}
-	answers := slices.SortedFunc(slices.Values(c.known), func(a, b entry) int { return cmp.Compare(a.answer, b.answer) })
+	answers := c.known
+	slices.SortFunc(answers, func(a, b entry) int { return cmp.Compare(a.answer, b.answer) })
 	// fallen is how far below the initial stock a worker had seen it.
 	byWorker, fallen := map[string]int64{}, map[index]int64{}
 	for _, invoke := range c.maybe {
@@ -103,8 +105,8 @@ func (l *ledger) orderTiedUnknowns(c *counting) {
 // be the work of an unknown outcome. The highest such value goes to the earliest
 // invoke, which constrains the rest least; outcomes left over never took effect.
 func (l *ledger) findMiscount(c *counting) *miscount {
-	slices.SortFunc(c.known, byValue)
 	l.orderTiedUnknowns(c)
+	slices.SortFunc(c.known, byValue)
 	var (
 		known, maybe = c.known, c.maybe
 		window       = Window{Initial: c.initial}

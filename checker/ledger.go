@@ -99,6 +99,17 @@ func readLedger(h *history.History) (*ledger, error) {
 	return l, l.checkEarlyRenewals()
 }
 
+// add is append, for the item of event i. A long list that is full grows at once to the
+// length that its pace so far predicts, since each copy on the way would stay in memory.
+func add[T call | hold | promise | release | request](l *ledger, i index, list []T, item T) []T {
+	const long = 50_000
+	if len(list) == cap(list) && len(list) >= long {
+		expected := int(float64(len(list)) * float64(l.Events.Len()) / float64(i))
+		list = append(make([]T, 0, expected+expected/32), list...)
+	}
+	return append(list, item)
+}
+
 // line is where an event stands in its file, or would if it were written.
 func (l *ledger) line(i index) int {
 	if line := l.event(i).Line; line > 0 {

@@ -129,7 +129,7 @@ func (l *ledger) deduct(i index, e *history.Event, p *pending) error {
 		if len(p.holds) > 0 {
 			r.firstHold, r.lastHold = p.holds[0], p.holds[0]
 		}
-		p.request, k.requests = index(len(k.requests)), append(k.requests, r)
+		p.request, k.requests = index(len(k.requests)), add(l, i, k.requests, r)
 		l.requests++
 		return l.requireStock(e)
 	}
@@ -152,7 +152,7 @@ func (l *ledger) acquire(i index, e *history.Event, p *pending) error {
 		if p.wait != none {
 			return l.stillOpen(e, k.waits[p.wait].invoke)
 		}
-		p.wait, k.waits = index(len(k.waits)), append(k.waits, call{i, none})
+		p.wait, k.waits = index(len(k.waits)), add(l, i, k.waits, call{i, none})
 		l.acquires++
 		// Should its answer never come, a request that never got its lock has sold nothing.
 		if r.firstHold == none {
@@ -169,7 +169,7 @@ func (l *ledger) acquire(i index, e *history.Event, p *pending) error {
 		return nil
 	}
 	h := index(len(k.holds))
-	k.holds = append(k.holds, hold{invoke: wait.invoke, start: i, end: none, promise: none, release: none})
+	k.holds = add(l, i, k.holds, hold{invoke: wait.invoke, start: i, end: none, promise: none, release: none})
 	p.holds = append(p.holds, h)
 	l.holds++
 	if r.outcome, r.lastHold = history.Info, h; r.firstHold == none {
@@ -183,7 +183,7 @@ func (l *ledger) promise(i index, e *history.Event, k *keyLedger, at index) erro
 	if !e.HasUntil {
 		return nil
 	}
-	k.promises = append(k.promises, promise{i, at})
+	k.promises = add(l, i, k.promises, promise{i, at})
 	if e.Until > e.T && (h.promise == none || e.Until > l.event(h.promise).Until) {
 		h.promise = i
 	}
@@ -252,7 +252,7 @@ func (l *ledger) release(i index, e *history.Event, p *pending) error {
 	if p.request != none {
 		r.since = k.requests[p.request].invoke
 	}
-	p.releases, k.releases = append(p.releases, index(len(k.releases))), append(k.releases, r)
+	p.releases, k.releases = append(p.releases, index(len(k.releases))), add(l, i, k.releases, r)
 	return nil
 }
 

@@ -26,21 +26,25 @@ func BenchmarkCheckCommand(b *testing.B) {
 	program := testenv.Build(b, "cmd/lockbench")
 	for name, trouble := range map[string]float64{"legal": 0, "illegal": 1e-4} {
 		b.Run(name, func(b *testing.B) {
-			check := func(requests int) (seconds, peakMB float64) {
-				file := filepath.Join(b.TempDir(), "history.jsonl")
+			write := func(requests int) (file string) {
+				file = filepath.Join(b.TempDir(), "history.jsonl")
 				s := shop{workers: 12, requests: requests, stock: int64(requests) * 9 / 10, unknown: 0.1, ttl: 1000, coarse: true, intrude: trouble, garble: trouble}
 				var text bytes.Buffer
 				if err := errors.Join(s.generate(1).packed().Write(&text), os.WriteFile(file, text.Bytes(), 0o600)); err != nil {
 					b.Fatal(err)
 				}
-				return testenv.Time(b, exec.Command(program, "check", file), int(math.Ceil(trouble)))
+				return file
 			}
+			smallFile, largeFile, code := write(100_000), write(1_000_000), int(math.Ceil(trouble))
 			for b.Loop() {
-				small, _ := check(100_000)
-				large, peak := check(1_000_000)
+				small, _ := testenv.Time(b, exec.Command(program, "check", smallFile), code)
+				large, peak := testenv.Time(b, exec.Command(program, "check", largeFile), code)
+				piped, pipedPeak := testenv.Time(b, exec.Command("sh", "-c", `cat "$1" | "$0" check -`, program, largeFile), code)
 				b.ReportMetric(large, "s")
 				b.ReportMetric(large/small, "x-time")
 				b.ReportMetric(peak, "peak-MB")
+				b.ReportMetric(piped, "piped-s")
+				b.ReportMetric(pipedPeak, "piped-peak-MB")
 			}
 		})
 	}

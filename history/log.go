@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Log is a list of events. It packs each into about 24 bytes, a third of an Event, and never
+// Log is a list of events. It packs each into about 20 bytes, a quarter of an Event, and never
 // copies a long list to grow it. The zero value is empty. Any number of goroutines may read
 // it while none changes it.
 type Log struct {
@@ -18,11 +18,12 @@ type Log struct {
 
 // head is the part of an event that can be read with no unpacking.
 type head struct {
-	T    time.Duration
-	Body bodyPlace
-	Type Type
-	Op   Op
-	Has  parts
+	T      time.Duration
+	Body   bodyPlace
+	Type   Type
+	Op     Op
+	Has    parts
+	Worker uint8
 }
 
 const headsPerPage = 1 << 14

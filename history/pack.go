@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/gob"
+	"math"
 	"time"
 )
 
 // bodies holds the parts of events that their heads do not. A body is a row of varints: the
-// worker and the key, as indexes in Names, and then each of the parts that its head lists.
+// worker if the head had no room for it, and then each of the parts that the head lists.
+// Workers and keys are indexes in Names.
 type bodies struct {
 	Pages   [][]byte
 	Names   []string
@@ -28,6 +30,7 @@ const (
 	hasUntil parts = 1 << iota
 	sold
 	// Each of the rest is a varint in the body, in this order.
+	withKey
 	withUntil
 	withLeft
 	withHold
@@ -40,6 +43,8 @@ const (
 	longestBody  = 7 * binary.MaxVarintLen64
 	// maxIndexed bounds the index of details, since each event may have its own.
 	maxIndexed = 4096
+	// workerInBody stands in a head for a worker whose index does not fit there.
+	workerInBody = math.MaxUint8
 )
 
 func (b *bodies) pack(e *Event) head {
@@ -51,19 +56,26 @@ func (b *bodies) pack(e *Event) head {
 	}
 	last := len(b.Pages) - 1
 	page := b.Pages[last]
-	h := head{T: e.T, Body: bodyPlace(last*bytesPerPage + len(page)), Type: e.Type, Op: e.Op}
-	page = binary.AppendUvarint(binary.AppendUvarint(page, b.name(e.Worker)), b.name(e.Key))
+	key, worker := b.name(e.Key), b.name(e.Worker)
+	h := head{T: e.T, Body: bodyPlace(last*bytesPerPage + len(page)), Type: e.Type, Op: e.Op, Worker: uint8(min(worker, workerInBody))}
+	if h.Worker == workerInBody {
+		page = binary.AppendUvarint(page, worker)
+	}
 	add := func(part parts, present bool, number int64) {
 		if present {
 			h.Has, page = h.Has|part, binary.AppendUvarint(page, uint64(number))
 		}
 	}
+	add(withKey, key != 0, int64(key))
 	add(withUntil, e.Until != 0, int64(e.Until-e.T)) // A promise ends soon after it is made, so this is the smaller number.
 	add(withLeft, e.Left != 0, e.Left)
 	add(withHold, e.Hold != 0, e.Hold)
 	add(withLine, e.Line != 0, int64(e.Line))
 	if e.Detail != nil {
 		add(withDetail, true, int64(b.detail(e.Detail)))
+	}
+	if len(page) == len(b.Pages[last]) {
+		page = append(page, 0) // Even an empty body needs a place of its own.
 	}
 	if e.HasUntil {
 		h.Has |= hasUntil
@@ -111,6 +123,9 @@ func (v *varints) next() int64 {
 }
 
 func (b *bodies) worker(h *head) string {
+	if h.Worker != workerInBody {
+		return b.Names[h.Worker]
+	}
 	body := b.of(h)
 	return b.Names[body.next()]
 }
@@ -118,8 +133,13 @@ func (b *bodies) worker(h *head) string {
 func (b *bodies) unpack(h *head, e *Event) {
 	body := b.of(h)
 	e.T, e.Type, e.Op, e.HasUntil, e.Sold = h.T, h.Type, h.Op, h.Has&hasUntil != 0, h.Has&sold != 0
-	e.Worker = b.Names[body.next()]
-	e.Key = b.Names[body.next()]
+	e.Worker, e.Key = b.worker(h), b.Names[0]
+	if h.Worker == workerInBody {
+		body.next()
+	}
+	if h.Has&withKey != 0 {
+		e.Key = b.Names[body.next()]
+	}
 	if h.Has&withUntil != 0 {
 		e.Until = h.T + time.Duration(body.next())
 	}

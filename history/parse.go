@@ -87,6 +87,9 @@ func invalidJSON(err error) error {
 
 // unquote appends the text of a JSON string that the decoder has validated.
 func unquote(dst []byte, quoted jsontext.Value) []byte {
+	if bytes.IndexByte(quoted, '\\') < 0 { // AppendUnquote would validate it a second time.
+		return append(dst, quoted[1:len(quoted)-1]...)
+	}
 	dst, _ = jsontext.AppendUnquote(dst, quoted)
 	return dst
 }

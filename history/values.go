@@ -58,13 +58,13 @@ func (p *parser) holdID(value jsontext.Value) (int64, error) {
 }
 
 func choice[E ~uint8](p *parser, what string, names []string, value jsontext.Value) (E, error) {
-	name, err := p.text(value)
-	if err != nil {
-		return 0, err
+	if value.Kind() != '"' {
+		return 0, wrongValue("a string", value)
 	}
-	i := slices.Index(names, name)
+	p.scratch = unquote(p.scratch[:0], value)
+	i := slices.Index(names, string(p.scratch))
 	if i < 0 {
-		return 0, words.Unknown(what, name, names)
+		return 0, words.Unknown(what, string(p.scratch), names)
 	}
 	return E(i + 1), nil
 }

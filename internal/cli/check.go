@@ -54,7 +54,7 @@ any is unknown or all are n/a.`,
 
 func checkFile(path string) (r *results.Results, err error) {
 	// Nearly all of the heap is the history, which the default would let double.
-	debug.SetGCPercent(15)
+	debug.SetGCPercent(5)
 	file := os.Stdin
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {

@@ -3,6 +3,7 @@ package words
 import (
 	"math/big"
 	"strconv"
+	"strings"
 )
 
 // ParseWhole reads a whole decimal number however a program spelled it: 1000,
@@ -15,7 +16,7 @@ func ParseWhole(s string) (int64, bool) {
 	if f, err := strconv.ParseFloat(s, 64); err != nil || len(s) > 64 || f > 1e19 || f < -1e19 {
 		return 0, false
 	}
-	exact, ok := new(big.Rat).SetString(s)
+	exact, ok := new(big.Rat).SetString(strings.Clone(s)) // The copy lets a caller keep s on its stack.
 	if !ok || !exact.IsInt() || !exact.Num().IsInt64() {
 		return 0, false
 	}
