@@ -60,3 +60,16 @@ func BenchmarkAgainstLive(b *testing.B) {
 		b.ReportMetric(live/(simulated/500), "x-live")
 	}
 }
+
+// BenchmarkMemoryOfOneRun gives the peak memory of a run of 200,000 requests, for each request.
+func BenchmarkMemoryOfOneRun(b *testing.B) {
+	for _, strategy := range []string{"token-lua", "redsync"} {
+		b.Run(strategy, func(b *testing.B) {
+			run := timer(b)
+			for b.Loop() {
+				_, peakMB := run("--scenario calm --runs 1 --set requests=200000 --set stock=180000 --strategy " + strategy)
+				b.ReportMetric(peakMB*1000/200_000, "kB/request")
+			}
+		})
+	}
+}

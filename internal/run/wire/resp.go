@@ -21,7 +21,7 @@ func SplitValues(stream []byte, _ bool) (size int, value []byte, err error) {
 		lineSize := bytes.IndexByte(stream[size:], '\n') + 1
 		if lineSize == 0 {
 			return 0, nil, nil
-		} else if lineSize < len("_\r\n") {
+		} else if lineSize < len("_\r\n") || stream[size+lineSize-2] != '\r' {
 			return 0, nil, ErrNotRESP
 		}
 		kind, text := stream[size], stream[size+1:size+lineSize-2]

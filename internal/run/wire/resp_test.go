@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockbench/lockbench/internal/fixture/testenv"
 	"github.com/lockbench/lockbench/internal/run/wire"
+	"github.com/lockbench/lockbench/internal/run/wire/announce"
 )
 
 func TestMain(m *testing.M) {
@@ -64,12 +65,25 @@ func TestCommandsSurviveAnySplitOfTheirBytes(t *testing.T) {
 }
 
 func FuzzFraming(f *testing.F) {
-	for _, seed := range []string{"*2\r\n$3\r\nget\r\n$1\r\na\r\n", "%1\r\n+k\r\n~1\r\n#t\r\n", "get 'a b'\r\n", "*9223372036854775807\r\n", "*1\r\n$9223372036854775807\r\n"} {
+	for _, seed := range []string{"*2\r\n$3\r\nget\r\n$1\r\na\r\n", "%1\r\n+k\r\n~1\r\n#t\r\n", "get 'a b'\r\n", "+ok\n",
+		"*2\r\n$1\r\nh\r\n:7\r\n", "%2\r\n+ip\r\n+h\r\n+port\r\n:7\r\n", "-MOVED 1 h:7\r\n",
+		"*9223372036854775807\r\n", "*1\r\n$9223372036854775807\r\n"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, stream []byte) {
-		if size, value, err := wire.SplitValues(stream, false); !slices.Equal(value, stream[:size]) || err != nil && size != 0 {
+		size, value, err := wire.SplitValues(stream, false)
+		if !slices.Equal(value, stream[:size]) || err != nil && size != 0 {
 			t.Errorf("SplitValues gave %d, %q, %v", size, value, err)
+		}
+		if size > 0 {
+			elsewhere := announce.Route(func(string, string) (string, string) { return "127.0.0.1", "1" })
+			for _, command := range [][]string{{"cluster", "slots"}, {"cluster", "shards"}, {"cluster", "nodes"}, {"role"}, {"info"}} {
+				reply := elsewhere.Reply(command, value)
+				if size, _, _ := wire.SplitValues(reply, false); size != len(reply) {
+					t.Errorf("as the reply to %s, %q became %q, which is not one value", command, value, reply)
+				}
+			}
+			elsewhere.Event(value)
 		}
 		wire.FirstString(stream)
 		if args, _, _ := wire.NextCommand(stream); args != nil {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/lockbench/lockbench/internal/run/refusal"
-	"github.com/lockbench/lockbench/internal/run/sim/simredis/resp"
+	"github.com/lockbench/lockbench/internal/run/resp"
 	"github.com/lockbench/lockbench/internal/run/sim/simredis/scripting"
 )
 

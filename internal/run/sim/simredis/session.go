@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockbench/lockbench/internal/run/sim/simredis/resp"
+	"github.com/lockbench/lockbench/internal/run/resp"
 )
 
 // Session is one client's connection to a node.

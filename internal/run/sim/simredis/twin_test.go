@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockbench/lockbench/internal/run/sim/simredis/resp"
+	"github.com/lockbench/lockbench/internal/run/resp"
 )
 
 // manualClock moves only when a test moves it.

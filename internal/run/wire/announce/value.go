@@ -1,13 +1,14 @@
 package announce
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lockbench/lockbench/internal/run/resp"
 )
 
-// value is a RESP2 or RESP3 value. A null of RESP2 is kept as a line of kind '$' or '*'.
+// value is a resp.Value that can be edited. null is set only for a null of RESP2.
 type value struct {
 	kind  byte
 	text  string
@@ -24,31 +25,20 @@ const (
 func rewrite(stream []byte, edit func(*value)) []byte {
 	var out []byte
 	for len(stream) > 0 {
-		var v value
-		v, stream = parse(stream)
+		read, rest, _ := resp.Read(stream)
+		v := editable(read)
 		v.visit(edit)
-		out = v.appendTo(out)
+		out, stream = v.appendTo(out), rest
 	}
 	return out
 }
 
-func parse(stream []byte) (v value, rest []byte) {
-	line, rest, _ := bytes.Cut(stream, []byte("\r\n"))
-	v = value{kind: line[0], text: string(line[1:])}
-	count, _ := strconv.Atoi(v.text)
-	switch {
-	case !v.isOneOf(bulkKinds + aggregateKinds):
-	case count < 0:
-		v.text, v.null = "", true
-	case v.isOneOf(bulkKinds):
-		v.text, rest = string(rest[:count]), rest[count+2:]
-	default:
-		v.text, v.items = "", make([]value, count*v.itemsPerEntry())
-		for i := range v.items {
-			v.items[i], rest = parse(rest)
-		}
+func editable(read resp.Value) value {
+	v := value{kind: read.Kind, text: string(read.Text), null: read.Null && read.Kind != '_'}
+	for _, item := range read.Items {
+		v.items = append(v.items, editable(item))
 	}
-	return v, rest
+	return v
 }
 
 func (v *value) appendTo(out []byte) []byte {

@@ -9,7 +9,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"github.com/lockbench/lockbench/internal/run/sim/simredis/resp"
+	"github.com/lockbench/lockbench/internal/run/resp"
 )
 
 // machine is the process's one Lua state. Building a state costs a hundred times

@@ -5,7 +5,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"github.com/lockbench/lockbench/internal/run/sim/simredis/resp"
+	"github.com/lockbench/lockbench/internal/run/resp"
 )
 
 // Version is the Redis that the simulator was compared with.

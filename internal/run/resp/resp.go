@@ -144,7 +144,7 @@ func Read(data []byte) (v Value, rest []byte, ok bool) {
 	}
 	v = Value{Kind: line[0], Null: line[0] == '_'}
 	switch v.Kind {
-	case '$', '=', '*', '%', '~', '>':
+	case '$', '=', '!', '*', '%', '~', '>':
 	default:
 		v.Text = line[1:]
 		return v, rest, true
@@ -154,7 +154,7 @@ func Read(data []byte) (v Value, rest []byte, ok bool) {
 	case n < 0:
 		v.Null = true
 		return v, rest, true
-	case v.Kind == '$' || v.Kind == '=':
+	case v.Kind == '$' || v.Kind == '=' || v.Kind == '!':
 		if len(rest) < n+2 {
 			return v, nil, false
 		}
