@@ -62,7 +62,10 @@ func (l *Log) Worker(i int) string { return l.bodies.worker(l.head(i)) }
 // All yields each event with its index.
 func (l *Log) All() iter.Seq2[int, Event] {
 	return func(yield func(int, Event) bool) {
-		for i := 0; i < l.length && yield(i, l.At(i)); i++ {
+		for i := range l.length {
+			if !yield(i, l.At(i)) {
+				return
+			}
 		}
 	}
 }
@@ -70,7 +73,10 @@ func (l *Log) All() iter.Seq2[int, Event] {
 // Of yields the events of one operation with their indexes. It unpacks no others.
 func (l *Log) Of(op Op) iter.Seq2[int, Event] {
 	return func(yield func(int, Event) bool) {
-		for i := 0; i < l.length && (l.Op(i) != op || yield(i, l.At(i))); i++ {
+		for i := range l.length {
+			if l.Op(i) == op && !yield(i, l.At(i)) {
+				return
+			}
 		}
 	}
 }
