@@ -20,7 +20,7 @@ func (f *focus) lines() []results.Line {
 		told[e] = true
 	}
 	var (
-		lines    []results.Line
+		lines    = f.earlierCause()
 		owner    string
 		renewals int
 		untold   tally
@@ -57,7 +57,7 @@ func (f *focus) lines() []results.Line {
 			lines = append(lines, results.Line{At: e.T, Text: untold.add(e)})
 		}
 		// What began before the story is told only if it was still going on.
-		ongoing := e.Op == history.Fault && e.Info().For >= f.from-e.T || e.Op == history.Acquire && e.Type == history.Invoke
+		ongoing := e.Op == history.Fault && f.reaches(e) || e.Op == history.Acquire && e.Type == history.Invoke
 		if line.Text == "" || e.T < f.from && !ongoing {
 			continue
 		}
@@ -80,6 +80,30 @@ func (f *focus) lines() []results.Line {
 	}
 	slices.SortStableFunc(lines, func(a, b results.Line) int { return cmp.Compare(a.At, b.At) })
 	return lines
+}
+
+// earlierCause tells the last fault before a story of a long wait that has no fault of its
+// own. A lock can go wrong at a fault, and keep a buyer waiting only much later.
+func (f *focus) earlierCause() []results.Line {
+	if !slices.ContainsFunc(f.broke, violation.isWait) {
+		return nil
+	}
+	var cause []results.Line
+	for i := 0; i < len(f.events) && f.events[i].T <= f.to; i++ {
+		switch e := &f.events[i]; {
+		case !fired(e) || !f.concerns(e):
+		case f.reaches(e):
+			return nil
+		default:
+			cause = []results.Line{{At: e.T, Who: victim(e), Text: e.Info().Note}}
+		}
+	}
+	return cause
+}
+
+// reaches reports whether a fault had not ended when the story begins.
+func (f *focus) reaches(fault *history.Event) bool {
+	return fault.T >= f.from || fault.Info().For >= f.from-fault.T
 }
 
 // concerns reports whether a fault struck one of the story's workers, or a node.

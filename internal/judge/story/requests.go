@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/history"
 )
 
@@ -58,7 +57,7 @@ func begins(request []*history.Event) time.Duration {
 // wait that broke progress or handoff.
 func (f *focus) waitedInVain(worker string, from, to time.Duration) bool {
 	return slices.ContainsFunc(f.broke, func(v violation) bool {
-		return (v.property == checker.Progress || v.property == checker.Handoff) && slices.Contains(v.Workers, worker) && from < v.At && v.At <= to
+		return v.isWait() && slices.Contains(v.Workers, worker) && from < v.At && v.At <= to
 	})
 }
 

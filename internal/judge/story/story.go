@@ -101,6 +101,11 @@ func nearby(report checker.Report) []violation {
 	return broke
 }
 
+// isWait reports whether the violation is that buyers were kept waiting.
+func (v violation) isWait() bool {
+	return v.property == checker.Progress || v.property == checker.Handoff
+}
+
 func (v violation) near(other *checker.Witness) bool {
 	return other.Key == v.Key && max(other.From-v.At, v.From-other.At) <= v.At-v.From
 }

@@ -267,6 +267,21 @@ func TestAMissedReleaseIsToldFromBothSides(t *testing.T) {
 		"11s s2.w1 released the lock", "11s s2.w1 sold item 4, leaving 3")
 }
 
+func TestALongWaitIsToldFromTheFaultBeforeIt(t *testing.T) {
+	h := newShop(5)
+	h.TTL, h.Handoff = 10*s, 5*s
+	h.freeze("s1.w1", 0, s/2)
+	h.freeze("s1.w1", s, s/2)
+	h.freeze("s3.w1", 2*s, s/2)
+	h.buy("s1.w1", 20*s, 20*s, 22*s, 5)
+	h.buy("s2.w1", 21*s, 30*s, 31*s, 4)
+	wantLines(t, h.tell(t),
+		"1s s1.w1 froze", "20s s1.w1 got the lock, promised for 10 s", "20s s1.w1 read a stock of 5", "21s s2.w1 began to wait for the lock",
+		"22s s1.w1 released the lock", "22s s1.w1 sold item 5, leaving 4",
+		"30s s2.w1 got the lock, promised for 10 s", "30s s2.w1 read a stock of 4", "30s handoff broke",
+		"31s s2.w1 released the lock", "31s s2.w1 sold item 4, leaving 3")
+}
+
 func TestAStallIsToldUpToTheProbeThatFailed(t *testing.T) {
 	h := newShop(5)
 	add := func(at time.Duration, worker string, kind history.Type, ops ...history.Op) {
