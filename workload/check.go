@@ -102,16 +102,16 @@ var ownFields = []struct{ name, example string }{
 }
 
 // checkFields finds the mistakes that a fault has in any scenario.
-func (f *Fault) checkFields(given fieldLines) *fieldError {
+func (f *Fault) checkFields(given []string) *fieldError {
 	if f.Do == "" {
 		return badField("do", "the fault does not say what it does: add one of %s", words.List("or", fault.Names()...))
 	}
 	kind := f.kind()
 	for _, field := range ownFields {
-		needed := slices.Contains(kind.Needs, field.name)
-		if needed && given[field.name] == 0 {
+		needed, isGiven := slices.Contains(kind.Needs, field.name), slices.Contains(given, field.name)
+		if needed && !isGiven {
 			return badField(field.name, "%s needs it: add it, as in \"%s: %s\"", f.Do, field.name, field.example)
-		} else if !needed && given[field.name] > 0 && !slices.Contains(kind.Accepts, field.name) {
+		} else if !needed && isGiven && !slices.Contains(kind.Accepts, field.name) {
 			return badField(field.name, "it means nothing to %s: remove it", f.Do)
 		}
 	}
@@ -122,7 +122,7 @@ func (f *Fault) checkFields(given fieldLines) *fieldError {
 		field string
 		zero  bool
 	}{{"nth", f.Nth == 0}, {"command", f.Command == 0}, {"times", f.Times == 0}, {"chance", f.Chance == 0}} {
-		if given[c.field] > 0 && c.zero {
+		if c.zero && slices.Contains(given, c.field) {
 			return badField(c.field, "want more than 0, or remove it")
 		}
 	}

@@ -113,12 +113,23 @@ func decodeFaults(list *yaml.Node, into *[]Fault) error {
 		if err != nil {
 			return err
 		}
-		if bad := f.checkFields(lines); bad != nil {
+		if bad := f.checkFields(filledIn(followAlias(entry))); bad != nil {
 			return at(max(lines[bad.field], entry.Line), bad)
 		}
 		*into = append(*into, f)
 	}
 	return nil
+}
+
+// filledIn returns the fields of a mapping that have a value. An empty one, such
+// as for: "", is the same as a field that is left out.
+func filledIn(mapping *yaml.Node) (names []string) {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if value := followAlias(pair[1]); value.Kind != yaml.ScalarNode || strings.TrimSpace(value.Value) != "" {
+			names = append(names, pair[0].Value)
+		}
+	}
+	return names
 }
 
 func followAlias(node *yaml.Node) *yaml.Node {

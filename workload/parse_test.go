@@ -63,6 +63,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"comments":        "# mine\n" + strings.ReplaceAll(clean, "\n", " # why\n\n"),
 		"document marks":  "---\n" + clean + "---\n",
 		"spellings":       strings.NewReplacer("1000", "1_000", "1.5s", `"1500 ms"`, "s2", "2").Replace(clean),
+		"empty fields":    clean + "    every: ''\n    key: ''\n",
 		"exponent":        strings.Replace(clean, "1000", "1e3", 1),
 	} {
 		if got, err := parse(text); err != nil {
@@ -103,6 +104,9 @@ func TestMistakesNameTheFileTheLineAndTheFix(t *testing.T) {
 		strings.Repeat("#", workload.MaxFileBytes+1):                   "a scenario may be at most",
 		fault("do: puase"):                             `line 3: do: unknown fault "puase": did you mean "pause"?`,
 		fault("do: pause", "at: 1s"):                   "line 3: for: pause needs it",
+		fault("do: pause", "at: 1s", `for: ""`):        "line 5: for: pause needs it",
+		fault("do: clock-jump", "at: 1s", `by: " "`):   "line 5: by: clock-jump needs it",
+		fault("do: pause", "for: 1s", `at: ""`):        "line 3: do: pause has no trigger",
 		fault("do: pause", "for: 1s"):                  "line 3: do: pause has no trigger",
 		fault("do: pause", "at: 1s", "for: 5"):         "line 5: for: 5 has no unit",
 		fault("do: pause", "at: 1s", "for: -5s"):       "line 5: for: -5s is negative",
