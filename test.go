@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/gotest"
+	"github.com/lockbench/lockbench/internal/race"
 	"github.com/lockbench/lockbench/internal/run/engine"
 	"github.com/lockbench/lockbench/internal/run/live"
 	"github.com/lockbench/lockbench/internal/run/live/node"
@@ -107,12 +107,6 @@ var packageFolder, _ = os.Getwd()
 // raceBudget is the default budget under the race detector. It keeps a test within a minute.
 const raceBudget = 1_500
 
-// racing reports whether this program was built with the race detector.
-func racing() bool {
-	info, ok := debug.ReadBuildInfo()
-	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}
-
 // open fills in the defaults of the chosen engine, and starts it.
 func (t *tester) open(registry strategies.Registry) {
 	t.Helper()
@@ -123,12 +117,15 @@ func (t *tester) open(registry strategies.Registry) {
 	if testing.Short() {
 		budget /= 10
 	}
-	if racing() && !t.live && (t.budget == nil || t.runs == nil) {
+	smaller := race.Enabled && !t.live && (t.budget == nil || t.runs == nil)
+	if smaller {
 		budget, runs = raceBudget, 1
-		t.Log("lockbench: the race detector makes each run ten times slower, so the defaults are smaller: one seed for each scenario, " +
-			"and a search of " + words.Count(raceBudget, "run") + ". Run the test without -race for the full search.")
 	}
 	t.budget, t.runs = cmp.Or(t.budget, &budget), cmp.Or(t.runs, &runs)
+	if smaller {
+		t.Logf("lockbench: the race detector makes each run ten times slower, so the defaults are smaller. This test gives each scenario %s, "+
+			"and the search %s. Run it without -race for the usual sizes.", words.Count(*t.runs, "seed"), words.Count(*t.budget, "run"))
+	}
 	if *t.runs < 1 || *t.budget != 0 && *t.budget < search.MinBudget {
 		t.Fatalf("lockbench: Runs must be at least 1, and Budget 0 or at least %d", search.MinBudget)
 	}

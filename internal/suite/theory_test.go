@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockbench/lockbench/checker"
 	"github.com/lockbench/lockbench/internal/fixture/testenv"
+	"github.com/lockbench/lockbench/internal/race"
 	"github.com/lockbench/lockbench/results"
 	"github.com/lockbench/lockbench/strategies"
 	"github.com/lockbench/lockbench/workload"
@@ -144,7 +145,7 @@ var coreStrategies = []string{"local", "setnx", "set-nx-ex", "token-lua", "watch
 
 func TestCatalogueMatchesTheory(t *testing.T) {
 	scenarios := workload.Builtin
-	if testenv.Race { // These two take each strategy through all of its code, at a tenth of the cost.
+	if race.Enabled { // These two take each strategy through all of its code, at a tenth of the cost.
 		scenarios = []string{"chaos", "long-pause"}
 	}
 	expectTheory(t, run(t, matrix(t, strategies.Builtin().Names(), scenarios, testenv.Size(50, 2, 1))))
