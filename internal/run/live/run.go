@@ -29,9 +29,9 @@ type runner struct {
 	setup   *run.Setup
 	adapter string
 	limit   time.Duration
-	// warm is set if the servers share a warm process, and host is that process.
+	hosting hosting
+	// warm is set if the run shares a process and nodes with other runs.
 	warm *Warm
-	host *host
 	// onlyHello says that the run is made only to hear an adapter's hello.
 	onlyHello bool
 	// faulty says that faults strike the wire or the nodes.
@@ -78,7 +78,7 @@ func newRunner(e *Engine, job *engine.Job, setup *run.Setup) *runner {
 		return step.OnWire() || fault.Named(string(f.Do)).Strike.Victim().InNetwork()
 	})
 	r := &runner{
-		engine: e, job: job, setup: setup, adapter: e.adapters[job.Strategy].command(), faulty: faulty,
+		engine: e, job: job, setup: setup, adapter: e.adapters[job.Strategy].command(), faulty: faulty, hosting: ownProcesses{},
 		begun: make(chan struct{}), servers: map[workload.ServerID]*seat{}, down: map[target]bool{},
 	}
 	r.director = director.New(setup, r)
@@ -123,25 +123,12 @@ func (r *runner) make(ctx context.Context) (outcome engine.Outcome, err error) {
 // prepareServers starts the processes before the clock, so that the workers are
 // rivals from the start and the newcomer loses none of its time.
 func (r *runner) prepareServers() error {
-	var (
-		spawned []*seat
-		err     error
-	)
-	preparing := r.engine.preparing
-	if r.warm != nil {
-		preparing = r.warm.preparing
+	done, err := r.hosting.admit(r)
+	if err != nil {
+		return err
 	}
-	select {
-	case preparing <- struct{}{}:
-		defer func() { <-preparing }()
-	case <-r.ctx.Done():
-		return r.ctx.Err()
-	}
-	if r.warm != nil {
-		if r.host, err = r.warm.join(r.job.Strategy); err != nil {
-			return err
-		}
-	}
+	defer done()
+	var spawned []*seat
 	r.turn(func() {
 		_, err = r.spawn(run.Newcomer)
 		for id := workload.ServerID(1); err == nil && int(id) <= int(r.setup.Scenario.Servers); id++ {
@@ -181,12 +168,7 @@ func (r *runner) play() {
 	}
 	r.mu.Unlock()
 	close(r.begun)
-	if r.warm != nil {
-		<-r.ctx.Done()
-		r.stall = r.warm.worstLag(r.origin)
-	} else {
-		r.watch()
-	}
+	r.hosting.watch(r)
 	r.stopServers()
 }
 
@@ -228,8 +210,6 @@ func (r *runner) stopServers() {
 // release removes the keys only once nobody is left to write them.
 func (r *runner) release(ctx context.Context) error {
 	r.stopServers()
-	if r.host != nil {
-		r.warm.leave(r.host)
-	}
+	r.hosting.leave()
 	return r.releaseNodes(ctx)
 }

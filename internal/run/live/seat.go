@@ -18,9 +18,7 @@ import (
 	"github.com/lockbench/lockbench/workload"
 )
 
-// seat is an application server's place in a process, from its start to its crash. In a
-// process of its own, a server is paused and killed by signals. In a warm process, which
-// it shares, the link holds or cuts its traffic and an order stops its workers.
+// seat is an application server's place in a process, from its start to its crash.
 type seat struct {
 	runner  *runner
 	id      workload.ServerID
@@ -47,10 +45,8 @@ func (r *runner) spawn(id workload.ServerID) (*seat, error) {
 	s := &seat{runner: r, id: id, link: r.director.Link.Join(id), ready: make(chan error, 1), closed: make(chan struct{})}
 	s.entrances = map[target]string{}
 	job, err := s.job()
-	if r.warm != nil {
-		s.process = r.host.process
-	} else if err == nil {
-		s.process, err = r.engine.startProcess()
+	if err == nil {
+		s.process, err = r.hosting.process(r)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot start a process for %s: %w", id, err)
@@ -123,7 +119,7 @@ func (s *seat) listen(notices *queue.Queue[child.Notice]) {
 			s.setReady(nil)
 		case n.Closed:
 			close(s.closed)
-		case n.Failure != "" || n.AdapterExit != "" && s.runner.warm != nil:
+		case n.Failure != "" || n.AdapterExit != "" && s.runner.warm != nil: // Another run may have ended a shared adapter.
 			s.fail(cmp.Or(n.Failure, n.AdapterExit))
 		default:
 			s.turn(func() { s.heed(n) })
@@ -189,17 +185,12 @@ func (s *seat) drain() *journal.Entries {
 }
 
 func (s *seat) pause(d time.Duration) {
-	if s.paused = true; s.runner.warm != nil {
-		s.order(child.Order{Pause: d})
-	} else {
-		s.process.group.Pause()
-	}
+	s.paused = true
+	s.runner.hosting.pause(s, d)
 }
 
 func (s *seat) resume() {
-	if s.runner.warm == nil {
-		s.process.group.Resume()
-	}
+	s.runner.hosting.resume(s)
 	for _, answer := range s.withheld {
 		s.order(answer)
 	}
@@ -208,38 +199,18 @@ func (s *seat) resume() {
 
 // kill returns the server's last events. It can add none afterwards.
 func (s *seat) kill() []history.Event {
-	if s.runner.warm != nil {
-		s.order(child.Order{Close: true})
-	} else {
-		s.process.group.Kill()
-	}
+	s.runner.hosting.kill(s)
 	defer s.process.journal.Forget(s.number)
 	return s.drain().Events
 }
 
-// How long a server may take to close its clients: alone, and among hundreds in a warm process.
-const (
-	closeLimit     = time.Second
-	warmCloseLimit = 20 * time.Second
-)
-
 // close ends the server once the run is over.
 func (s *seat) close() {
-	defer s.process.leave(s.number)
-	if s.runner.warm != nil {
-		// A client that lives on could reach another run, once that has been given its ports.
-		if !s.closeWithin(warmCloseLimit) {
-			s.process.pass(child.Notice{Failure: "the lock's client was not closed in time"})
-			s.process.close()
-		}
-		return
-	}
-	if s.wantsClose && !s.link.Dead && !s.paused {
-		s.closeWithin(closeLimit)
-	}
-	s.process.close()
+	s.runner.hosting.close(s)
+	s.process.leave(s.number)
 }
 
+// closeWithin asks the server to close its clients, and reports whether it did so in time.
 func (s *seat) closeWithin(limit time.Duration) bool {
 	s.order(child.Order{Close: true})
 	select {

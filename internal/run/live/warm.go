@@ -88,7 +88,7 @@ func (w *Warm) Run(ctx context.Context, job *engine.Job) (engine.Outcome, error)
 			return engine.Outcome{}, err
 		}
 		r := newRunner(e, job, setup)
-		r.warm = w
+		r.warm, r.hosting = w, &warmProcess{warm: w}
 		for id := range 1 + setup.LockNodes() {
 			r.director.Link.ForgetScripts(workload.NodeID(id))
 		}
@@ -113,8 +113,9 @@ func (w *Warm) join(strategy string) (*host, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	usable := slices.DeleteFunc(slices.Clone(w.hosts), func(h *host) bool { return h.strategy != strategy || !h.usable(seatsPerHost) })
-	// The link and Redis need about as many cores as the locks do.
-	if len(usable) < max(1, runtime.GOMAXPROCS(0)/2) {
+	// The link and Redis need about as many cores as the locks do. Even on two cores one
+	// process is too few, since Python and Node run all their work on one.
+	if len(usable) < max(2, runtime.GOMAXPROCS(0)/2) {
 		p, err := w.engine.startProcess()
 		if err != nil {
 			return nil, err

@@ -14,28 +14,14 @@ import (
 // out and resends. So the harness, each application server and each Redis server
 // are watched for stalls, and a violation beside a long one proves nothing.
 
-// tolerance is the longest stall that cannot explain a violation. The built-in
-// scenarios leave a correct lock a fifth of its TTL to spare, and one hold can
-// meet several stalls.
-func (r *runner) tolerance() time.Duration {
-	s := r.setup.Scenario
-	if r.warm != nil { // Real processes confirm any violation, so this only keeps a fault from missing its moment.
-		return time.Duration(s.TTL / 4)
-	}
-	return max(10*time.Millisecond, time.Duration(min(s.TTL/20, s.Timeout/4)))
-}
+func (r *runner) tolerance() time.Duration { return r.hosting.tolerance(r.setup.Scenario) }
 
-// pulse is the time between two signs of life.
-func (r *runner) pulse() time.Duration {
-	if r.warm != nil {
-		return warmPulse
-	}
-	return min(r.tolerance()/4, 100*time.Millisecond)
-}
+func (r *runner) pulse() time.Duration { return r.hosting.pulse(r.setup.Scenario) }
 
 func (r *runner) disturbed() bool { return r.stall > r.tolerance() }
 
-// watch returns when the run is over. Its turns also keep the journals from filling.
+// watch times the stalls of a run with processes of its own, and returns when the run is over.
+// Its turns also keep the journals from filling.
 func (r *runner) watch() {
 	for id, n := range r.nodes {
 		r.pingAlways("the Redis server of "+workload.NodeID(id).String(), func() error { return r.engine.ping(r.ctx, n) })
