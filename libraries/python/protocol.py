@@ -82,7 +82,8 @@ class _Server:
 
     def acquire(self, request: Request) -> None:
         releases = self.releases[request["worker"], request["key"]] = SimpleQueue()
-        threading.Thread(target=self.hold, args=(request, releases)).start()
+        # Python 3.11 looks at every other thread when it starts one that is no daemon.
+        threading.Thread(target=self.hold, args=(request, releases), daemon=True).start()
 
     def hold(self, request: Request, releases: SimpleQueue[Request | None]) -> None:
         wait = None if request["wait_ms"] < 0 else request["wait_ms"] / 1000

@@ -18,7 +18,7 @@ const (
 	// warmPulse is the time between two signs of life of a warm process.
 	warmPulse = 20 * time.Millisecond
 	// easyLag is the lag below which the machine has room for another run.
-	easyLag = 30 * time.Millisecond
+	easyLag = 50 * time.Millisecond
 	// startEvery spaces the starts, since the load of a run shows only some time after its start.
 	startEvery = 8 * time.Millisecond
 	// longestWait lets runs go on slowly on a machine that other work keeps busy.
