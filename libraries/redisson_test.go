@@ -142,6 +142,7 @@ func TestEachJavaFaultStillReproduces(t *testing.T) {
 	classes := []string{
 		"LeakedEntry", "LateRelease", "SpringRenewsAfterUnlock",
 		"DeadConnection", "StaleRenewal", "InterruptedAcquire", "RenewalsPileUp", "FencedLeaseIgnored",
+		"RefusedSubscribe", "FairWaiterStays",
 	}
 	adapters(t, "java-redisson")
 	var runs sync.WaitGroup
