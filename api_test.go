@@ -14,6 +14,7 @@ import (
 	"github.com/lockbench/lockbench"
 	"github.com/lockbench/lockbench/examples/mylock"
 	"github.com/lockbench/lockbench/internal/fixture/flawed"
+	"github.com/lockbench/lockbench/internal/fixture/livetest"
 	"github.com/lockbench/lockbench/strategies"
 )
 
@@ -59,6 +60,13 @@ func TestALockThatTheSimulatorCannotRunIsToldToGoLive(t *testing.T) {
 	if told := regexp.MustCompile(`(?m)lockbench: .*$`).FindAllString(output, -1); len(told) != 1 || !strings.Contains(told[0], "add lockbench.Live()") {
 		t.Errorf("want one line that says what to add:\n%s", output)
 	}
+}
+
+// A run with no fault that breaks nothing stands even if the machine stalls, so this does not depend on its speed.
+func TestThatLockRunsLive(t *testing.T) {
+	livetest.Program(t)
+	t.Setenv("LOCKBENCH_REPLAY", "1; 1; calm; stock=3; workers=1; ttl=10m; timeout=5m")
+	lockbench.Test(t, named(t, "needs-config"), lockbench.Live())
 }
 
 func failingSubject(t *testing.T, names string, env ...string) string {

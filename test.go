@@ -155,9 +155,14 @@ func (t *tester) scenarios() bool {
 	if err != nil {
 		t.Fatalf("lockbench: %v", err)
 	}
-	// One story is enough, and a lock that spins takes seconds in each scenario.
-	for _, v := range variants {
-		if !t.run(v, t.seed, *t.runs, engine.TellIfBroken) {
+	// One story is enough, and a simulated lock that spins takes seconds in each scenario.
+	// Real runs mostly sleep, so they go side by side.
+	atOnce := 1
+	if t.live {
+		atOnce = len(variants)
+	}
+	for some := range slices.Chunk(variants, atOnce) {
+		if !t.run(some, t.seed, *t.runs, engine.TellIfBroken) {
 			return false
 		}
 	}
@@ -170,25 +175,33 @@ func (t *tester) replay(text string) {
 	if err != nil {
 		t.Fatalf("lockbench: %s: %v", gotest.ReplayVariable, err)
 	} else if meant {
-		t.run(v, seed, 1, engine.TellAlways)
+		t.run([]suite.Variant{v}, seed, 1, engine.TellAlways)
 	}
 }
 
-func (t *tester) run(v suite.Variant, seed int64, runs int, tell engine.Tell) bool {
+// run stops judging at the first scenario that fails the test.
+func (t *tester) run(variants []suite.Variant, seed int64, runs int, tell engine.Tell) bool {
 	t.Helper()
-	// The search has chosen its durations for real time already.
-	if t.live && !search.Made(&v.Scenario) {
-		v.Scenario = v.Scenario.Scaled(0.2)
+	for i := range variants {
+		// The search has chosen its durations for real time already.
+		if s := &variants[i].Scenario; t.live && !search.Made(s) {
+			*s = s.Scaled(0.2)
+		}
 	}
 	m := &suite.Matrix{
-		Command: "run", Strategies: []strategies.Strategy{t.strategy}, Variants: []suite.Variant{v},
+		Command: "run", Strategies: []strategies.Strategy{t.strategy}, Variants: variants,
 		Seed: seed, Runs: runs, Tell: tell, Replay: t.call.Replay, OnlyDuties: true,
 	}
 	r, err := m.Run(t.Context(), t.engine)
 	if err != nil {
 		t.Fatalf("lockbench: %v", err)
 	}
-	return t.judge(&r.Cells[0], "under "+v.Scenario.Name)
+	for i := range r.Cells {
+		if c := &r.Cells[i]; !t.judge(c, "under "+c.Scenario) {
+			return false
+		}
+	}
+	return true
 }
 
 func (t *tester) search() {
