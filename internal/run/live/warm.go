@@ -25,6 +25,7 @@ type Warm struct {
 	// maxRelays keeps within the limit on open files.
 	maxRelays int64
 	lag       lagLog
+	window    window
 	stop      context.CancelFunc
 	stopped   chan struct{}
 
@@ -93,13 +94,16 @@ func (w *Warm) Run(ctx context.Context, job *engine.Job) (engine.Outcome, error)
 			r.director.Link.ForgetScripts(workload.NodeID(id))
 		}
 		outcome, err := r.make(ctx)
+		// Far less lag than spoils a fault can keep buyers waiting, if each attempt meets it many times.
+		overloaded := r.disturbed() || len(outcome.Symptoms) > 0 && r.stall > 2*easyLag
+		w.window.leave(r.origin, proc.Now(), overloaded)
 		switch {
 		case err != nil || ctx.Err() != nil:
 			return engine.Outcome{}, e.censored(ctx, cmp.Or(err, ctx.Err()))
 		case outcome.Failed && attempt > 1:
 			// One run can take a whole process down. Only processes of its own show whether it was this one.
 			return e.Run(ctx, job)
-		case outcome.Failed:
+		case outcome.Failed || overloaded && attempt == 1:
 		case !r.disturbed():
 			return outcome, nil
 		case attempt == attempts:

@@ -78,7 +78,7 @@ func (w *Warm) monitor(ctx context.Context) {
 	}
 }
 
-// awaitRoom returns when it is the caller's turn to start a run.
+// awaitRoom returns when it is the caller's turn to start a run, which has then entered the window.
 func (w *Warm) awaitRoom(ctx context.Context) error {
 	const recent = 200 * time.Millisecond
 	w.lag.starting.Lock()
@@ -87,8 +87,8 @@ func (w *Warm) awaitRoom(ctx context.Context) error {
 		time.Sleep(startEvery)
 		now := proc.Now()
 		easy := w.worstLag(now-recent) < easyLag || now-since > longestWait
-		if easy && len(w.preparing) < preparingAtOnce && w.engine.relays.Load() < w.maxRelays {
-			break
+		if easy && len(w.preparing) < preparingAtOnce && w.engine.relays.Load() < w.maxRelays && w.window.enter() {
+			return nil
 		}
 	}
 	return ctx.Err()

@@ -24,8 +24,9 @@ const (
 	realTries = 2
 	// finalTries is how often a shrunk find is, to say how often it comes back.
 	finalTries = 5
-	// suspectsAtOnce is for each bug. It wastes little if the first of them is real.
-	suspectsAtOnce = 4
+	// A batch takes a few suspects of each bug, which wastes little if the first of them is
+	// real. It takes more while none recurs, since an overloaded machine leaves hundreds.
+	fewSuspects, mostSuspects = 4, 16
 )
 
 // likeness is the same for two finds that break the same chain of properties under the same faults, at the same steps.
@@ -54,16 +55,19 @@ func (h *hunt) vetSuspects(ctx context.Context) (err error) {
 		return proved[name] || h.finds[name] != nil || refuted[f.likeness()] || h.stopAt < h.begun
 	}
 	var recurring []*find
+	atOnce := fewSuspects
 	for {
 		h.suspects, recurring = slices.DeleteFunc(h.suspects, settled), slices.DeleteFunc(recurring, settled)
 		if len(recurring) == 0 {
-			batch := takeForEachBug(&h.suspects, suspectsAtOnce)
+			batch := takeForEachBug(&h.suspects, atOnce)
 			if len(batch) == 0 {
 				return nil
 			} else if recurring, err = h.recurring(ctx, batch); err != nil {
 				return err
 			}
-			h.dismissed += len(batch) - len(recurring)
+			if h.dismissed += len(batch) - len(recurring); len(recurring) == 0 {
+				atOnce = min(2*atOnce, mostSuspects)
+			}
 		}
 		// A run takes its real time, so those for different bugs are made side by side.
 		round := takeForEachBug(&recurring, 1)
