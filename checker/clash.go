@@ -2,19 +2,17 @@ package checker
 
 import (
 	"cmp"
-	"runtime"
 	"slices"
-	"sync"
 )
 
 // Exclusion and lease ask the same question, whether two workers claim one key at
 // once, and differ only in how long a hold's claim lasts.
 
-// claim is the ranks between which a hold lays claim to its key.
+// claim is the time for which a hold lays claim to its key: from the event start until the rank to.
 type claim struct {
-	from, to int64
 	// hold is a place in keyLedger.holds.
-	hold index
+	hold, start index
+	to          int64
 }
 
 // reach returns the rank at which a hold's claim ends, or false if it makes none.
@@ -35,13 +33,13 @@ func (l *ledger) firstClash(end reach) *clash {
 	)
 	for _, k := range l.keys {
 		claims = l.collect(claims[:0], k, end)
-		at := l.findOverlapOnAllCores(k, claims)
-		if at < 0 || first != nil && claims[at+1].from >= l.rank(first.second.start) {
+		at := l.findOverlap(k, claims)
+		if at < 0 || first != nil && l.rank(claims[at+1].start) >= l.rank(first.second.start) {
 			continue
 		}
 		window := &Window{}
 		l.fill(window, k, claims[max(0, at-2):at+2])
-		first = &clash{k, l.holdAt(k, claims[at], claims[at+1].from, end), &k.holds[claims[at+1].hold], window.compact()}
+		first = &clash{k, l.holdAt(k, claims[at], l.rank(claims[at+1].start), end), &k.holds[claims[at+1].hold], window.compact()}
 	}
 	return first
 }
@@ -69,13 +67,13 @@ func (l *ledger) collect(claims []claim, k *keyLedger, end reach) []claim {
 				c.to, stays[worker] = to, stay{last.claim, h}
 			}
 		} else {
-			stays[worker], claims = stay{len(claims), h}, append(claims, claim{from, to, index(i)})
+			stays[worker], claims = stay{len(claims), h}, append(claims, claim{index(i), h.start, to})
 		}
 	}
 	if !l.Simulated {
 		// Of claims that begin at the same time, those that also end then can go first.
 		slices.SortFunc(claims, func(a, b claim) int {
-			return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to), cmp.Compare(a.hold, b.hold))
+			return cmp.Or(cmp.Compare(l.rank(a.start), l.rank(b.start)), cmp.Compare(a.to, b.to), cmp.Compare(a.hold, b.hold))
 		})
 	}
 	return claims
@@ -84,7 +82,7 @@ func (l *ledger) collect(claims []claim, k *keyLedger, end reach) []claim {
 // holdAt returns the hold, of those joined in c, that still claims the key at a rank.
 func (l *ledger) holdAt(k *keyLedger, c claim, rank int64, end reach) *hold {
 	for i := c.hold; ; i++ {
-		if h := &k.holds[i]; l.worker(h.start) == l.worker(k.holds[c.hold].start) {
+		if h := &k.holds[i]; l.worker(h.start) == l.worker(c.start) {
 			if to, ok := end(h); ok && to > rank {
 				return h
 			}
@@ -92,49 +90,32 @@ func (l *ledger) holdAt(k *keyLedger, c claim, rank int64, end reach) *hold {
 	}
 }
 
-// findOverlapOnAllCores is findOverlap, with a long list shared out in parts that
-// overlap as windows do.
-func (l *ledger) findOverlapOnAllCores(k *keyLedger, claims []claim) int {
-	const leastPart = 1000
-	if len(claims) <= leastPart {
-		return l.findOverlap(k, claims)
-	}
-	size := max(leastPart, len(claims)/runtime.GOMAXPROCS(0)+1)
-	found := make([]int, len(claims)/size+1)
-	var parts sync.WaitGroup
-	for i := range found {
-		parts.Go(func() { found[i] = l.findOverlap(k, claims[i*size:min((i+1)*size+1, len(claims))]) })
-	}
-	parts.Wait()
-	for i, at := range found {
-		if at >= 0 {
-			return i*size + at
-		}
-	}
-	return -1
-}
-
 // findOverlap returns the first claim that overlaps the next, or -1. Claims in
 // order are all disjoint exactly when each is disjoint from the next, so porcupine
 // can take them in windows that share one claim.
 func (l *ledger) findOverlap(k *keyLedger, claims []claim) int {
-	window := &Window{Operations: make([]Operation, 0, min(windowSize, 2*len(claims)))}
 	const perWindow = windowSize / 2
-	for start := 0; start < len(claims)-1; start += perWindow - 1 {
-		if l.fill(window, k, claims[start:min(start+perWindow, len(claims))]); !window.legal() {
-			// Porcupine gets as far as the lock that another then breaks into.
-			return start + slices.Max(window.linearized())/2
+	starts := func(yield func(int) bool) {
+		for start := 0; start < len(claims)-1 && yield(start); {
+			start += perWindow - 1
 		}
 	}
-	return -1
+	start, window := firstIllegal(starts, func(window *Window, start int) {
+		l.fill(window, k, claims[start:min(start+perWindow, len(claims))])
+	})
+	if window == nil {
+		return -1
+	}
+	// Porcupine gets as far as the lock that another then breaks into.
+	return start + slices.Max(window.linearized())/2
 }
 
 func (l *ledger) fill(window *Window, k *keyLedger, claims []claim) {
-	window.Operations = window.Operations[:0]
+	window.Operations = slices.Grow(window.Operations[:0], 2*len(claims))
 	for i, c := range claims {
-		worker := l.worker(k.holds[c.hold].start)
+		worker, from := l.worker(c.start), l.rank(c.start)
 		window.Operations = append(window.Operations,
-			Operation{Worker: worker, Action: lock, Turn: 2*i + 1, Call: c.from, Return: c.from},
+			Operation{Worker: worker, Action: lock, Turn: 2*i + 1, Call: from, Return: from},
 			Operation{Worker: worker, Action: unlock, Turn: 2*i + 2, Call: c.to, Return: c.to})
 	}
 }

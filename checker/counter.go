@@ -2,6 +2,7 @@ package checker
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/lockbench/lockbench/history"
@@ -100,46 +101,63 @@ func (l *ledger) orderTiedUnknowns(c *counting) {
 	})
 }
 
-// findMiscount cuts the counter's history by value and not by time, so its
-// windows stay small however busy the key is. A value that no sale claims must
-// be the work of an unknown outcome. The highest such value goes to the earliest
-// invoke, which constrains the rest least; outcomes left over never took effect.
+// findMiscount returns the first error in a stretch, or nil.
 func (l *ledger) findMiscount(c *counting) *miscount {
 	l.orderTiedUnknowns(c)
 	slices.SortFunc(c.known, byValue)
-	var (
-		known, maybe = c.known, c.maybe
-		window       = Window{Initial: c.initial}
-		stock        = c.initial
-		// The first entry of each window is the barrier: the entry with the
-		// latest invoke so far, which everything after it must not precede.
-		entries  = append(make([]entry, 0, min(windowSize, 1+len(known)+len(maybe))), entry{call: call{0, none}})
-		previous *entry
-		own      ownOrder
-	)
-	for len(known) > 0 {
-		next := known[0]
-		needed := next.value
-		if next.sale {
-			needed++
-		}
-		if stock > max(needed, 0) && len(maybe) > 0 {
-			next, maybe = entry{call{maybe[0], none}, stock - 1, true}, maybe[1:]
-		} else {
-			known = known[1:]
-		}
-		entries, stock = append(entries, next), next.value
-		own.add(l, next)
-		if len(entries) < windowSize && len(known) > 0 {
-			continue
-		}
-		if l.fillCounter(&window, entries, l.rank); !window.legal() {
-			return l.locate(&window, entries, previous)
-		}
-		latest := slices.MaxFunc(entries, func(a, b entry) int { return cmp.Compare(a.invoke, b.invoke) })
-		entries, window.Initial, previous = append(entries[:0], latest), stock, new(next)
+	var own ownOrder
+	cut, window := firstIllegal(c.cuts(func(e entry) { own.add(l, e) }), func(window *Window, cut counterCut) {
+		window.Initial = cut.initial
+		l.fillCounter(window, cut.entries, l.rank)
+	})
+	if window != nil {
+		return l.locate(window, cut.entries, cut.previous)
 	}
 	return own.miscount
+}
+
+// counterCut is the entries of one window. The first is the barrier: the entry with
+// the latest invoke so far, which everything after it must not precede.
+type counterCut struct {
+	entries []entry
+	// initial is the stock before them, and previous the entry that left it so, if any.
+	initial  int64
+	previous *entry
+}
+
+// cuts divides the counter's history by value and not by time, so its windows stay
+// small however busy the key is. A value that no sale claims must be the work of an
+// unknown outcome. The highest such value goes to the earliest invoke, which constrains
+// the rest least; outcomes left over never took effect. visit sees each entry in turn.
+func (c *counting) cuts(visit func(entry)) iter.Seq[counterCut] {
+	return func(yield func(counterCut) bool) {
+		known, maybe, stock := c.known, c.maybe, c.initial
+		startWith := func(barrier entry) []entry {
+			return append(make([]entry, 0, min(windowSize, 1+len(known)+len(maybe))), barrier)
+		}
+		cut := counterCut{entries: startWith(entry{call: call{0, none}}), initial: stock}
+		for len(known) > 0 {
+			next := known[0]
+			needed := next.value
+			if next.sale {
+				needed++
+			}
+			if stock > max(needed, 0) && len(maybe) > 0 {
+				next, maybe = entry{call{maybe[0], none}, stock - 1, true}, maybe[1:]
+			} else {
+				known = known[1:]
+			}
+			cut.entries, stock = append(cut.entries, next), next.value
+			visit(next)
+			if len(cut.entries) < windowSize && len(known) > 0 {
+				continue
+			} else if !yield(cut) {
+				return
+			}
+			latest := slices.MaxFunc(cut.entries, func(a, b entry) int { return cmp.Compare(a.invoke, b.invoke) })
+			cut = counterCut{entries: startWith(latest), initial: stock, previous: new(next)}
+		}
+	}
 }
 
 // ownOrder finds a worker whose own calls went against the order of their values.

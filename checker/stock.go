@@ -102,7 +102,7 @@ func (l *ledger) count() Counts {
 // countSoldTwice knows an item by the stock that its sale left.
 func (l *ledger) countSoldTwice() (count int64) {
 	for _, k := range l.keys {
-		var items []int64
+		items := make([]int64, 0, len(k.requests))
 		for _, r := range k.requests {
 			if r.outcome == history.OK && l.event(r.answer).Sold {
 				items = append(items, l.event(r.answer).Left)

@@ -62,7 +62,7 @@ func choice[E ~uint8](p *parser, what string, names []string, value jsontext.Val
 		return 0, wrongValue("a string", value)
 	}
 	p.scratch = unquote(p.scratch[:0], value)
-	i := slices.Index(names, string(p.scratch))
+	i := slices.IndexFunc(names, func(name string) bool { return name == string(p.scratch) })
 	if i < 0 {
 		return 0, words.Unknown(what, string(p.scratch), names)
 	}
