@@ -169,15 +169,15 @@ func TestStockCarriesOrderAcrossWindows(t *testing.T) {
 	}
 }
 
-// A long history is cut both into windows and into a part for each core.
+// A long history is cut into windows of 31 holds, and those are dealt to the cores 128 at a time.
 func TestOverlapIsFoundAtEveryCut(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
-	for _, at := range []int{0, 29, 30, 31, 32, 998, 999, 1000, 1001, 1999, 2000, 2498} {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	for _, at := range []int{0, 29, 30, 31, 32, 3967, 3968, 3969, 7935, 7936, 7937, 7998} {
 		h := &history.History{}
 		add := func(hold int, kind history.Type, op history.Op) {
 			h.Events.Append(history.Event{T: time.Duration(h.Events.Len()), Worker: fmt.Sprint(hold), Key: "k", Type: kind, Op: op})
 		}
-		for hold := range 2500 {
+		for hold := range 8000 {
 			add(hold, history.Invoke, history.Acquire)
 			add(hold, history.OK, history.Acquire)
 			if hold != at {
