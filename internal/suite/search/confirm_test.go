@@ -2,6 +2,8 @@ package search
 
 import (
 	"context"
+	"fmt"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -50,6 +52,32 @@ func TestAFindInRealTimeCountsOnlyIfItComesBack(t *testing.T) {
 		case c.want == checker.Broken && (found.Confirmed.Tries != finalTries || found.Confirmed.CameBack < 2 || found.Confirmed.CameBack > 3 || cell.Story == nil):
 			t.Errorf("%s: it came back %+v, with the story %v", name, found.Confirmed, cell.Story)
 		}
+	}
+}
+
+// With fewer than three workers, the lock here shows its flaw only in the first of every five runs of a scenario.
+func TestAFindIsNotShrunkToOneThatSeldomComesBack(t *testing.T) {
+	var (
+		mu   sync.Mutex
+		runs = map[string]int{}
+	)
+	fickle := standIn{pool, func(job engine.Job) (engine.Outcome, error) {
+		mu.Lock()
+		s := job.Scenario
+		name := fmt.Sprint(s.Servers, s.Workers, s.Requests, s.TTL, s.Wait, s.Rate, s.Faults)
+		if runs[name]++; s.Servers*s.Workers < 3 && runs[name]%5 != 1 {
+			job.Strategy = "token-lua"
+		}
+		mu.Unlock()
+		return pool.Run(t.Context(), &job)
+	}}
+	s := Search{Strategies: []strategies.Strategy{builtin("finally-del")}, Seed: 1, Budget: MinBudget, First: true, Confirm: fickle, Replay: suite.CommandLine("lockbench")}
+	r, err := s.Run(t.Context(), fickle)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := r.Cells[0].Search.Found.Confirmed; got.CameBack != finalTries {
+		t.Errorf("it came back %+v", got)
 	}
 }
 

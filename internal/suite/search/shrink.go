@@ -121,17 +121,25 @@ func (s *shrinker) withFaultsMoved(ctx context.Context, originals []workload.Sce
 	return moved, nil
 }
 
-// first returns the first of the scenarios whose run is wanted, or nil.
+// first returns the first of the scenarios whose run is wanted, or nil. In real time that takes
+// two runs of two, or a reliable find would shrink to one that comes back only by luck.
 func (s *shrinker) first(ctx context.Context, scenarios []workload.Scenario, wanted func(*trial) bool) (first *trial, err error) {
-	firstAt := math.MaxInt
-	err = suite.RunJobs(ctx, s.engine, len(scenarios), func(i int) *engine.Job {
-		if i > firstAt {
+	times := 1
+	if s.realTime() {
+		times = 2
+	}
+	firstAt, hits := math.MaxInt, make([]int, len(scenarios))
+	err = suite.RunJobs(ctx, s.engine, times*len(scenarios), func(run int) *engine.Job {
+		if run/times > firstAt {
 			return nil
 		}
-		return s.job(scenarios[i])
-	}, func(i int, outcome engine.Outcome) {
+		return s.job(scenarios[run/times])
+	}, func(run int, outcome engine.Outcome) {
+		i := run / times
 		if t := (&trial{scenarios[i], outcome}); i < firstAt && wanted(t) {
-			first, firstAt = t, i
+			if hits[i]++; hits[i] == times {
+				first, firstAt = t, i
+			}
 		}
 	})
 	return first, err
