@@ -40,6 +40,22 @@ type miscount struct {
 	window    *Window
 }
 
+// repeatsSale reports whether the entry sold the item that the one before it had sold.
+func (m *miscount) repeatsSale() bool {
+	return m.sale && m.value == m.before && m.previous != nil && m.previous.sale
+}
+
+// involved returns the entry, and the other one that it contradicts, if there is one.
+func (m *miscount) involved() []entry {
+	switch {
+	case m.overtaken != nil:
+		return []entry{m.entry, *m.overtaken}
+	case m.repeatsSale():
+		return []entry{m.entry, *m.previous}
+	}
+	return []entry{m.entry}
+}
+
 func (l *ledger) addRequest(c *counting, r *request) {
 	switch r.outcome {
 	case history.Info:

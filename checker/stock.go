@@ -45,18 +45,30 @@ func (l *ledger) checkStockDuty(kind Kind) *Witness {
 
 // firstMiscount checks the given stretches of each key, and tells of the error that was complete first.
 func (l *ledger) firstMiscount(stretches func(*keyLedger) []counting) *Witness {
-	var first *Witness
+	var (
+		first *miscount
+		tell  = func() *Witness { return nil }
+	)
 	for _, k := range l.keys {
 		for _, c := range stretches(k) {
 			if m := l.findMiscount(&c); m != nil {
-				if w := l.stockWitness(k, &c, m); first == nil || w.At < first.At {
-					first = w
+				if first == nil || l.completed(m) < l.completed(first) {
+					first, tell = m, func() *Witness { return l.stockWitness(k, &c, m) }
 				}
 				break
 			}
 		}
 	}
-	return first
+	return tell()
+}
+
+// completed is when the last entry of an error was answered.
+func (l *ledger) completed(m *miscount) (at time.Duration) {
+	at = l.when(m.entry)
+	for _, e := range m.involved() {
+		at = max(at, l.when(e))
+	}
+	return at
 }
 
 // auditedLast reports whether an audit ends after every request has begun and
@@ -115,8 +127,7 @@ func (l *ledger) countSoldTwice() (count int64) {
 }
 
 func (l *ledger) stockWitness(k *keyLedger, c *counting, m *miscount) *Witness {
-	w := &Witness{Key: k.name, Window: m.window, From: l.time(m.invoke), At: l.when(m.entry)}
-	involved := []entry{m.entry}
+	w := &Witness{Key: k.name, Window: m.window, From: l.time(m.invoke), At: l.completed(m)}
 	began, unaccounted := fmt.Sprintf("the stock began at %d", c.initial), "no sale"
 	if c.read != none {
 		began = fmt.Sprintf("%s had read a stock of %d at %s", l.worker(c.read), c.initial, l.clock()(l.time(c.read)))
@@ -126,11 +137,9 @@ func (l *ledger) stockWitness(k *keyLedger, c *counting, m *miscount) *Witness {
 	}
 	switch {
 	case m.overtaken != nil:
-		involved = append(involved, *m.overtaken)
 		w.Sentence = fmt.Sprintf("%s at %s; yet afterwards %s, so the stock went up",
 			l.told(*m.overtaken), l.clock()(l.when(*m.overtaken)), l.told(m.entry))
-	case m.sale && m.value == m.before && m.previous != nil && m.previous.sale:
-		involved = append(involved, *m.previous)
+	case m.repeatsSale():
 		w.Sentence = l.soldTwice(k, m.entry, *m.previous)
 	case m.value < 0 && m.before <= 0:
 		w.Sentence = l.told(m.entry) + ", although the stock cannot fall below zero"
@@ -139,8 +148,8 @@ func (l *ledger) stockWitness(k *keyLedger, c *counting, m *miscount) *Witness {
 	default:
 		w.Sentence = fmt.Sprintf("%s, but %s accounts for item %d", l.told(m.entry), unaccounted, m.before)
 	}
-	for _, e := range involved {
-		w.From, w.At = min(w.From, l.time(l.entered(k, e))), max(w.At, l.when(e))
+	for _, e := range m.involved() {
+		w.From = min(w.From, l.time(l.entered(k, e)))
 		if l.op(e.invoke) == history.Deduct {
 			w.include(l.worker(e.invoke))
 		}
