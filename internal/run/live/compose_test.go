@@ -147,6 +147,7 @@ func TestAUsersSentinelAndClusterAreLeftAsTheyWere(t *testing.T) {
 
 func TestAUsersDatabaseIsLeftAsItWas(t *testing.T) {
 	t.Parallel()
+	livetest.Program(t)
 	livetest.NeedPostgres(t)
 	services, _ := profile(t, "postgres")
 	settings := slices.DeleteFunc(services[0].Command[1:], func(word string) bool { return word == "-c" })
