@@ -29,7 +29,8 @@ import (
 type Option func(*tester)
 
 // Budget sets the number of runs in the search. Zero leaves the search out. The
-// default is 20,000, or 2,000 under -short, or 1,500 under -race.
+// default is 20,000, or 2,000 under -short. Under -race it is 5,000, and down to
+// 1,500 for a lock on several nodes.
 func Budget(runs int) Option { return func(t *tester) { t.budget = &runs } }
 
 // Runs sets the number of seeds for each scenario. The default is 3, or 1 under -race.
@@ -104,8 +105,9 @@ type tester struct {
 // packageFolder is where go test started the binary. A test may go elsewhere.
 var packageFolder, _ = os.Getwd()
 
-// raceBudget is the default budget under the race detector. It keeps a test within a minute.
-const raceBudget = 1_500
+// raceBudget is the default budget under the race detector. It keeps a test within a minute,
+// and has room for every single fault of a simple lock. A run costs more with each node.
+func raceBudget(nodes int) int { return max(1_500, 5_000/max(1, nodes)) }
 
 // open fills in the defaults of the chosen engine, and starts it.
 func (t *tester) open(registry strategies.Registry) {
@@ -119,7 +121,7 @@ func (t *tester) open(registry strategies.Registry) {
 	}
 	smaller := race.Enabled && !t.live && (t.budget == nil || t.runs == nil)
 	if smaller {
-		budget, runs = raceBudget, 1
+		budget, runs = raceBudget(t.strategy.Nodes), 1
 	}
 	t.budget, t.runs = cmp.Or(t.budget, &budget), cmp.Or(t.runs, &runs)
 	if smaller {
