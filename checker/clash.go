@@ -33,12 +33,12 @@ func (l *ledger) firstClash(end reach) *clash {
 	)
 	for _, k := range l.keys {
 		claims = l.collect(claims[:0], k, end)
-		at := l.findOverlap(k, claims)
+		at := l.findOverlap(claims)
 		if at < 0 || first != nil && l.rank(claims[at+1].start) >= l.rank(first.second.start) {
 			continue
 		}
 		window := &Window{}
-		l.fill(window, k, claims[max(0, at-2):at+2])
+		l.fill(window, claims[max(0, at-2):at+2])
 		first = &clash{k, l.holdAt(k, claims[at], l.rank(claims[at+1].start), end), &k.holds[claims[at+1].hold], window.compact()}
 	}
 	return first
@@ -93,7 +93,7 @@ func (l *ledger) holdAt(k *keyLedger, c claim, rank int64, end reach) *hold {
 // findOverlap returns the first claim that overlaps the next, or -1. Claims in
 // order are all disjoint exactly when each is disjoint from the next, so porcupine
 // can take them in windows that share one claim.
-func (l *ledger) findOverlap(k *keyLedger, claims []claim) int {
+func (l *ledger) findOverlap(claims []claim) int {
 	const perWindow = windowSize / 2
 	starts := func(yield func(int) bool) {
 		for start := 0; start < len(claims)-1 && yield(start); {
@@ -101,7 +101,7 @@ func (l *ledger) findOverlap(k *keyLedger, claims []claim) int {
 		}
 	}
 	start, window := firstIllegal(starts, func(window *Window, start int) {
-		l.fill(window, k, claims[start:min(start+perWindow, len(claims))])
+		l.fill(window, claims[start:min(start+perWindow, len(claims))])
 	})
 	if window == nil {
 		return -1
@@ -110,7 +110,7 @@ func (l *ledger) findOverlap(k *keyLedger, claims []claim) int {
 	return start + slices.Max(window.linearized())/2
 }
 
-func (l *ledger) fill(window *Window, k *keyLedger, claims []claim) {
+func (l *ledger) fill(window *Window, claims []claim) {
 	window.Operations = slices.Grow(window.Operations[:0], 2*len(claims))
 	for i, c := range claims {
 		worker, from := l.worker(c.start), l.rank(c.start)
