@@ -8,11 +8,12 @@ import (
 // Exclusion and lease ask the same question, whether two workers claim one key at
 // once, and differ only in how long a hold's claim lasts.
 
-// claim is the time for which a hold lays claim to its key: from the event start until the rank to.
+// claim is the time for which a hold lays claim to its key.
 type claim struct {
-	// hold is a place in keyLedger.holds.
+	// hold is a place in keyLedger.holds, and start the event at which that hold began.
 	hold, start index
-	to          int64
+	// to is the rank at which the claim ends.
+	to int64
 }
 
 // reach returns the rank at which a hold's claim ends, or false if it makes none.

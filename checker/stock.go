@@ -46,20 +46,24 @@ func (l *ledger) checkStockDuty(kind Kind) *Witness {
 // firstMiscount checks the given stretches of each key, and tells of the error that was complete first.
 func (l *ledger) firstMiscount(stretches func(*keyLedger) []counting) *Witness {
 	var (
-		first *miscount
-		tell  = func() *Witness { return nil }
+		first   *miscount
+		key     *keyLedger
+		stretch counting
 	)
 	for _, k := range l.keys {
 		for _, c := range stretches(k) {
 			if m := l.findMiscount(&c); m != nil {
 				if first == nil || l.completed(m) < l.completed(first) {
-					first, tell = m, func() *Witness { return l.stockWitness(k, &c, m) }
+					first, key, stretch = m, k, c
 				}
 				break
 			}
 		}
 	}
-	return tell()
+	if first == nil {
+		return nil
+	}
+	return l.stockWitness(key, &stretch, first)
 }
 
 // completed is when the last entry of an error was answered.
