@@ -59,6 +59,7 @@ func serveAdapter(name string) error {
 		go func() {
 			var err error
 			if lock, held := locks.LoadAndDelete(req.Worker); held {
+				time.Sleep(50 * time.Millisecond) // Its waiters' commands then arrive before the release's own.
 				err = lock.(strategies.Lock).Release(context.Background())
 			} else {
 				lock, err = locker(context.Background(), strategies.Claim{Key: req.Key, Wait: strategies.Forever, Renewed: func(time.Time) {}})

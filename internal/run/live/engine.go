@@ -161,6 +161,7 @@ func (e *Engine) RunFor(ctx context.Context, job *engine.Job, limit time.Duratio
 		switch {
 		case err != nil || ctx.Err() != nil:
 			return engine.Outcome{}, e.censored(ctx, cmp.Or(err, ctx.Err()))
+		case r.misaimed(outcome) && attempt < attempts:
 		case r.slowElection > 0 && len(outcome.Report.Broken()) == 0:
 			if attempt == attempts {
 				return untested(outcome, r.slowElection), nil

@@ -68,9 +68,8 @@ type socketPair struct {
 	// replies holds what has come of the first one's three replies, and pushes what has come after its own.
 	watched         []*wire.Command
 	replies, pushes [][]byte
-	// previous is the name of the last command.
-	previous            string
-	inMulti, subscribed bool
+	// prefixed says that the last command applies to the very next one, so nothing may come between them.
+	prefixed, inMulti, subscribed bool
 }
 
 // maxValue is a little over Redis's own limit on a string.
@@ -185,13 +184,12 @@ func (s *socketPair) At(_ wire.Direction, t time.Duration, do func()) {
 // before it turns to another client.
 func (s *socketPair) ToNode(command *wire.Command) {
 	data, keys := command.Bytes(), command.Keys()
-	// CLIENT CACHING and ASKING apply to the very next command.
-	canCount := !s.inMulti && !s.subscribed && s.previous != "client" && s.previous != "asking" && len(keys) > 0
+	canCount := !s.inMulti && !s.subscribed && !s.prefixed && len(keys) > 0
 	if canCount && command.Step() == workload.Acquire && s.runner.faulty {
 		count := wire.AppendCommand(nil, append([]string{"exists"}, keys...)...)
 		data, s.watched = slices.Concat(count, data, count), append(s.watched, command)
 	}
-	s.previous = command.Name
+	s.prefixed = command.Name == "asking" || command.Name == "client" && len(command.Args) > 1 && strings.EqualFold(command.Args[1], "caching")
 	s.inMulti = command.Name == "multi" || s.inMulti && command.Name != "exec" && command.Name != "discard"
 	s.subscribed = s.subscribed || strings.HasSuffix(command.Name, "subscribe")
 	s.toNode.Put(data)

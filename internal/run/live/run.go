@@ -185,6 +185,11 @@ func (r *runner) judge() engine.Outcome {
 	return outcome
 }
 
+// misaimed reports a run that has tested nothing, because a fault struck the wrong command.
+func (r *runner) misaimed(outcome engine.Outcome) bool {
+	return r.director.Plan.Misaimed() && len(outcome.Report.Broken()) == 0
+}
+
 func (r *runner) note(text string) {
 	if text = r.engine.censor.Replace(text); !slices.Contains(r.notes, text) {
 		r.notes = append(r.notes, text)

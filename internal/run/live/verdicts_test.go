@@ -126,6 +126,19 @@ func TestAClientOfTheLocksOwnIsStruckAndClosed(t *testing.T) {
 	}
 }
 
+// go-redis ends its handshake with CLIENT SETINFO, and the only acquire comes right after that.
+func TestAWinIsSeenInAConnectionsFirstCommand(t *testing.T) {
+	t.Parallel()
+	path := scenarioFile(t, "{servers: 1, workers: 1, requests: 1, faults: [{do: delay-reply, step: acquire, when: won, for: 10ms}]}")
+	outcome, err := open(t, live.Options{Env: []string{closedFolder + "=" + t.TempDir()}}).Run(t.Context(), newJob(t, "by-address", path))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !outcome.History.Events.Any(history.Fault, func(e history.Event) bool { return e.Type == history.Info && e.Worker == "s1.w1" }) {
+		t.Error("the fault did not strike the acquire that won")
+	}
+}
+
 // A lost release, sale or crash would convict these locks, and so would clocks that disagree.
 func TestSIGKILLLosesNoEvent(t *testing.T) {
 	t.Parallel()

@@ -103,7 +103,7 @@ func (w *Warm) Run(ctx context.Context, job *engine.Job) (engine.Outcome, error)
 		case outcome.Failed && attempt > 1:
 			// One run can take a whole process down. Only processes of its own show whether it was this one.
 			return e.Run(ctx, job)
-		case outcome.Failed || overloaded && attempt == 1:
+		case outcome.Failed || overloaded && attempt == 1 || r.misaimed(outcome) && attempt < attempts:
 		case !r.disturbed():
 			return outcome, nil
 		case attempt == attempts:

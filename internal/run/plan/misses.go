@@ -16,6 +16,10 @@ func (p *Plan) recordMisses() {
 	var misses, unlucky []history.Detail
 	for _, r := range p.rules {
 		switch {
+		case r.misaimed():
+			misses = append(misses, history.Detail{
+				Name: string(r.Do), Step: string(r.step), Note: "at " + string(r.step) + ": another command of the server was taken for the one that it was to strike",
+			})
 		case r.fired > 0 || r.Optional || r.Follow:
 		case r.Repeats():
 			unlucky = append(unlucky, p.explainMiss(r))
@@ -32,6 +36,11 @@ func (p *Plan) recordMisses() {
 		p.world.Record(history.Event{Type: history.Fail, Op: history.Fault, Detail: &misses[i]})
 	}
 }
+
+// Misaimed reports that a fault struck the wrong command. That takes bad luck, so the run is worth another try.
+func (p *Plan) Misaimed() bool { return slices.ContainsFunc(p.rules, (*rule).misaimed) }
+
+func (r *rule) misaimed() bool { return !r.Repeats() && r.aimedAt != nil && r.aimedAt.Mistaken() }
 
 func (p *Plan) explainMiss(r *rule) history.Detail {
 	name, step := string(r.Do), string(r.step)

@@ -67,6 +67,8 @@ type Traffic interface {
 	RefusedBy(code workload.ErrorCode) bool
 	// Idle reports that it has run, and is known to have left the node as it was.
 	Idle() bool
+	// Mistaken reports that the rest of the run has shown it not to be where its point says.
+	Mistaken() bool
 }
 
 // Place is what a fault's step, command and when fields select.

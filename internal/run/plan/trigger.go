@@ -28,6 +28,8 @@ type rule struct {
 	// firedAt numbers the point at which it first fired, and item is that point's key.
 	firedAt int
 	item    string
+	// aimedAt is the command that first triggered it, if one did.
+	aimedAt Traffic
 
 	// A command fault on several nodes strikes the same command on each of them.
 	struck    Point
@@ -167,7 +169,9 @@ func (p *Plan) trigger(r *rule, pt *Point) fault.Fate {
 	if p.closed || r.exhausted() || r.Repeats() && p.world.Stalled() {
 		return fault.Fate{}
 	}
-	r.triggered++
+	if r.triggered++; r.triggered == 1 && pt != nil {
+		r.aimedAt = pt.Traffic
+	}
 	if r.After == "" {
 		p.spreadTo(r, pt)
 		return p.strike(r, pt)

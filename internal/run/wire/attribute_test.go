@@ -60,6 +60,74 @@ func TestAWrongGuessIsCorrectedWhenTheAcquireReturns(t *testing.T) {
 	}
 }
 
+func TestAHolderHasTheTokenThatWonTheMajority(t *testing.T) {
+	r := rig.New(t, 3, "{servers: 1, workers: 2}")
+	nodes := []*socket{openTo(r, 1), openTo(r, 2), openTo(r, 3)}
+	send := func(node int, command string) {
+		r.Advance(10 * time.Millisecond)
+		nodes[node].send(command)
+		r.Advance(10 * time.Millisecond)
+	}
+	r.Wait("s1.w1")
+	r.Wait("s1.w2")
+	send(0, "set lock:sku-1 the-winning-token")
+	send(1, "set lock:sku-1 the-winning-token")
+	send(2, "set lock:sku-1 the-losing-token")
+	r.Do("s1.w2", history.Acquire, history.OK)
+	send(2, "eval free 1 lock:sku-1 the-losing-token")
+	send(0, "eval renew 1 lock:sku-1 the-winning-token")
+	if got, want := senders(r)[3:], []string{"s1.w1 acquire", "s1.w2 renew"}; !slices.Equal(got, want) {
+		t.Errorf("the senders are %q, want %q", got, want)
+	}
+}
+
+func TestAResentReleaseIsNoRenewalOfTheNextHolder(t *testing.T) {
+	r := rig.New(t, 1, "{servers: 1, workers: 2, faults: [{do: lose-reply, step: release}]}")
+	send := func(command string) (s *socket) {
+		r.Advance(10 * time.Millisecond)
+		s = open(r)
+		s.send(command)
+		r.Advance(10 * time.Millisecond)
+		return s
+	}
+	r.Wait("s1.w1")
+	send("set lock:sku-1 1")
+	r.Do("s1.w1", history.Acquire, history.OK)
+	r.Wait("s1.w2")
+	r.Do("s1.w1", history.Release, history.Invoke)
+	dead := send("del lock:sku-1")
+	send("set lock:sku-1 1")
+	r.Do("s1.w2", history.Acquire, history.OK)
+	r.Advance(time.Second)
+	dead.close()
+	send("del lock:sku-1")
+	if got := senders(r)[3]; got != "s1.w1 release" {
+		t.Errorf("the second DEL is put down to %q", got)
+	}
+}
+
+func TestAWaitersNextCommandIsNoRenewal(t *testing.T) {
+	r := rig.New(t, 1, "{servers: 2, workers: 2}")
+	first, second := open(r), &socket{Rig: r}
+	second.conn = r.Link.Server(2).Open(1, second)
+	send := func(s *socket, command string) {
+		s.send(command)
+		r.Advance(10 * time.Millisecond)
+	}
+	r.Wait("s1.w1")
+	send(first, "set lock:sku-1 1")
+	r.Do("s1.w1", history.Acquire, history.OK)
+	r.Wait("s1.w2")
+	r.Wait("s2.w1")
+	send(first, "set lock:sku-1 1")
+	send(first, "blpop lock:sku-1:signal 1") // Only a waiter blocks.
+	send(second, "pttl lock:sku-1")          // Its server has no holder, and so shows the other what waiters send.
+	send(first, "pttl lock:sku-1")
+	if got, want := senders(r)[2:], []string{"s1.w2 acquire", "s2.w1 acquire", "s1.w2 acquire"}; !slices.Equal(got, want) {
+		t.Errorf("the senders are %q, want %q", got, want)
+	}
+}
+
 func TestAHintNamesTheWorkerAlsoForAResend(t *testing.T) {
 	for _, fault := range []string{"lose-request, mode: refusing", "error-reply, error: LOADING"} {
 		r := rig.New(t, 1, "{servers: 1, workers: 2, faults: [{do: "+fault+"}]}")

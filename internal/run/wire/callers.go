@@ -28,11 +28,15 @@ type caller struct {
 	// last command put down to it was certainly its own.
 	token string
 	sure  bool
+	// heard holds the verbs that its server has sent since it began to release.
+	heard []*verb
 }
 
 // usage counts a caller's commands to one node.
 type usage struct {
 	sent, unanswered int
+	// opener is the verb of the first, if that was a guess.
+	opener *verb
 	// wrote says that one of them may have changed a key.
 	wrote bool
 }
@@ -72,6 +76,7 @@ func (l *Link) Follow(e *history.Event) {
 	case invoke:
 		c.enterLock(workload.Release, e.T)
 	default:
+		c.countRelease()
 		c.enterLock("", e.T)
 	}
 }

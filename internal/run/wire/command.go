@@ -30,6 +30,9 @@ type Command struct {
 	caller *caller
 	sure   bool
 	hint   *Hint
+	// verb is set for a command to a lock node that came with no hint. opener is the verb
+	// of the command that was guessed to be the first of its call.
+	verb, opener *verb
 
 	// placed says that the command has passed its send phase, which gave it its fate.
 	placed bool
@@ -97,9 +100,10 @@ func (c *Command) subscribes() bool {
 
 // listens reports whether the command asks the node to say when something happens.
 func (c *Command) listens() bool {
-	return c.subscribes() || slices.Contains(blockingCommands, c.Name) ||
-		c.Name == "client" && len(c.Args) > 1 && strings.EqualFold(c.Args[1], "tracking")
+	return c.subscribes() || c.blocks() || c.Name == "client" && len(c.Args) > 1 && strings.EqualFold(c.Args[1], "tracking")
 }
+
+func (c *Command) blocks() bool { return slices.Contains(blockingCommands, c.Name) }
 
 var blockingCommands = []string{"blpop", "brpop", "blmove", "brpoplpush", "bzpopmin", "bzpopmax"}
 

@@ -40,6 +40,7 @@ type Link struct {
 	callers map[string]*caller
 	keys    lockKeys
 	scripts scripts
+	verbs   verbs
 	splits  []*split
 	details map[detailKey]*history.Detail
 }
@@ -47,7 +48,7 @@ type Link struct {
 // New returns a link with no servers.
 func New(setup *run.Setup, world World, faults *plan.Plan) *Link {
 	return &Link{
-		setup: setup, world: world, plan: faults, keys: newLockKeys(setup),
+		setup: setup, world: world, plan: faults, keys: newLockKeys(setup), verbs: verbs{},
 		servers: map[workload.ServerID]*Server{}, callers: map[string]*caller{}, details: map[detailKey]*history.Detail{},
 	}
 }
@@ -73,6 +74,7 @@ type Server struct {
 // Join adds a process, in place of any earlier one of the same server.
 func (l *Link) Join(id workload.ServerID) *Server {
 	s := &Server{ID: id, link: l, name: l.setup.Name(workload.WorkerID{Server: id})}
+	s.attempts, s.wins = map[string]bool{}, map[string][]*Command{}
 	for number := 1; number <= l.setup.Prober(id).Number; number++ {
 		worker := workload.WorkerID{Server: id, Number: number}
 		if id == run.Newcomer && worker != l.setup.Prober(id) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockbench/lockbench/internal/fixture/rig"
 	"github.com/lockbench/lockbench/internal/run/wire"
+	"github.com/lockbench/lockbench/workload"
 )
 
 // socket is a connection from s1 to n1 on which traffic takes a millisecond each way.
@@ -22,9 +23,11 @@ type socket struct {
 	answers map[string][]string
 }
 
-func open(r *rig.Rig) *socket {
+func open(r *rig.Rig) *socket { return openTo(r, 1) }
+
+func openTo(r *rig.Rig, node workload.NodeID) *socket {
 	s := &socket{Rig: r}
-	s.conn = r.Link.Server(1).Open(1, s)
+	s.conn = r.Link.Server(1).Open(node, s)
 	return s
 }
 
