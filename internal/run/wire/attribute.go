@@ -64,7 +64,7 @@ func (s *Server) attribute(c *Command) {
 func (s *Server) stepOf(w *caller, c *Command) workload.Step {
 	step := w.stepOn(c.conn.node)
 	switch {
-	case c.hint == nil && (c.subscribes() || c.blocks()) && step != workload.Acquire:
+	case step == "" || step != workload.Acquire && c.hint == nil && (c.subscribes() || c.blocks()):
 		return ""
 	case c.verb == nil || w.nodes[c.conn.node].sent > 0:
 	case step == workload.Acquire && !c.verb.opensAcquire():

@@ -76,7 +76,7 @@ func (l *Link) Follow(e *history.Event) {
 	case invoke:
 		c.enterLock(workload.Release, e.T)
 	default:
-		c.countRelease()
+		l.verbs.countRelease(c)
 		c.enterLock("", e.T)
 	}
 }

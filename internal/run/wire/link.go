@@ -48,7 +48,7 @@ type Link struct {
 // New returns a link with no servers.
 func New(setup *run.Setup, world World, faults *plan.Plan) *Link {
 	return &Link{
-		setup: setup, world: world, plan: faults, keys: newLockKeys(setup), verbs: verbs{},
+		setup: setup, world: world, plan: faults, keys: newLockKeys(setup), verbs: verbs{byName: map[string]*verb{}},
 		servers: map[workload.ServerID]*Server{}, callers: map[string]*caller{}, details: map[detailKey]*history.Detail{},
 	}
 }

@@ -19,20 +19,24 @@ type verb struct {
 	releases int
 }
 
-// verbs holds the verbs of a run by name. All its servers run the same lock, so each learns from the others.
-type verbs map[string]*verb
+// verbs holds the verbs of a run. All its servers run the same lock, so each learns from the others.
+type verbs struct {
+	byName map[string]*verb
+	// releasing is the likeliest to be a release's own. It is nil until a release has ended.
+	releasing *verb
+}
 
 // verbName is the script that a command runs or loads, or else the command's name.
 func (s *Server) verbName(c *Command) string { return cmp.Or(s.link.scripts.digestOf(c), c.Name) }
 
-func (all verbs) named(name string) *verb {
-	if all[name] == nil {
-		all[name] = new(verb)
+func (all *verbs) named(name string) *verb {
+	if all.byName[name] == nil {
+		all.byName[name] = new(verb)
 	}
-	return all[name]
+	return all.byName[name]
 }
 
-// hear counts a command's verb for each release of its item that is under way.
+// hear notes a command's verb for each release of its item that is under way.
 func (s *Server) hear(c *Command) {
 	for _, w := range s.callers {
 		if w.lockStep == workload.Release && (c.point.Item == "" || c.point.Item == w.item) && !slices.Contains(w.heard, c.verb) {
@@ -41,30 +45,32 @@ func (s *Server) hear(c *Command) {
 	}
 }
 
-// countRelease ends what hear has begun.
-func (w *caller) countRelease() {
+// countRelease counts the verbs that were heard during a worker's release, which has ended.
+func (all *verbs) countRelease(w *caller) {
 	for _, v := range w.heard {
-		v.releases++
+		if v.releases++; all.releasing == nil || v.likelierReleases(all.releasing) {
+			all.releasing = v
+		}
 	}
 	w.heard = w.heard[:0]
 }
 
-// opensRelease reports whether a verb can be the first that a release sends.
-//
-// A verb that has other uses may still be: a lock can read its key both to wait and to
-// release, or undo a failed attempt with its release script. The true first verb comes
-// in every release, and one that strays in from another worker comes only in some. Where
-// that count leaves a tie, a verb that takes the lock is the stray.
-func (all verbs) opensRelease(v *verb) bool {
-	if !v.whileWaiting && !v.whileHolding {
+// likelierReleases compares two verbs. A release's own verb comes in every release, and one that
+// strays in from another worker comes only in some. In a tie, one that takes the lock is the stray.
+func (v *verb) likelierReleases(other *verb) bool {
+	return v.releases > other.releases || v.releases == other.releases && other.wins && !v.wins
+}
+
+// opensRelease reports whether a verb can be the first that a release sends. One that has other uses
+// may be: a lock can read its key both to wait and to release, or undo a lost attempt with its release script.
+func (all *verbs) opensRelease(v *verb) bool {
+	switch {
+	case !v.whileWaiting && !v.whileHolding:
 		return true
+	case all.releasing == nil:
+		return !v.wins
 	}
-	for _, other := range all {
-		if other.releases > v.releases || other.releases == v.releases && v.wins && !other.wins {
-			return false
-		}
-	}
-	return v.releases > 0 || !v.wins
+	return !all.releasing.likelierReleases(v)
 }
 
 // opensAcquire reports whether a verb can be the first that an acquire sends. A
