@@ -49,7 +49,7 @@ func commandOf(part string) (string, []string) {
 // flags are those of each part. A library's own sleeps and timeouts would not follow
 // --time-scale, so the scenarios run unscaled, with a TTL of whole seconds that is long beside those sleeps.
 var flags = map[string][]string{
-	"run":   {"--scenario", strings.Join(fixedScenarios(), ","), "--runs", "1", "--set", "ttl=4s", "--set", "pause=6s", "--set", "stock=20"},
+	"run":   {"--scenario", strings.Join(fixedScenarios(), ","), "--runs", "3", "--set", "ttl=4s", "--set", "pause=6s", "--set", "stock=20"},
 	"bench": {"--strategy", yardstick, "--contention", "1,12", "--runs", "3", "--warmup", "1s", "--duration", "1s"},
 }
 
