@@ -21,12 +21,18 @@ var Rueidislock = strategies.Strategy{
 }
 
 func newRueidislock(cfg strategies.Config) strategies.Locker {
-	locker, err := rueidislock.NewLocker(rueidislock.LockerOption{KeyValidity: cfg.TTL, ClientOption: rueidis.ClientOption{
+	options := rueidislock.LockerOption{KeyValidity: cfg.TTL, ClientOption: rueidis.ClientOption{
 		InitAddress: cfg.Addrs[:1],
 		DialCtxFn: func(ctx context.Context, addr string, _ *net.Dialer, _ *tls.Config) (net.Conn, error) {
 			return cfg.Dial(ctx, "tcp", addr)
 		},
-	}})
+	}}
+	// The library connects at once, and a fault may be restarting the node just then.
+	var locker rueidislock.Locker
+	err := cfg.Backoff.Retry(context.Background(), cfg.Timeout, func() (err error) {
+		locker, err = rueidislock.NewLocker(options)
+		return err
+	})
 	if err != nil {
 		panic(err)
 	}
