@@ -189,7 +189,7 @@ func (s *socketPair) ToNode(command *wire.Command) {
 		count := wire.AppendCommand(nil, append([]string{"exists"}, keys...)...)
 		data, s.watched = slices.Concat(count, data, count), append(s.watched, command)
 	}
-	s.prefixed = command.Name == "asking" || command.Name == "client" && len(command.Args) > 1 && strings.EqualFold(command.Args[1], "caching")
+	s.prefixed = command.Name == "asking" || command.IsClient("caching")
 	s.inMulti = command.Name == "multi" || s.inMulti && command.Name != "exec" && command.Name != "discard"
 	s.subscribed = s.subscribed || strings.HasSuffix(command.Name, "subscribe")
 	s.toNode.Put(data)

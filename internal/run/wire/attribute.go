@@ -105,7 +105,7 @@ func (s *Server) infer(c *Command) {
 			continue
 		}
 		rivals[step]++
-		if score := s.score(w, c, isAttempt); score > bestScore || score == bestScore && w.active < best.active {
+		if score := s.score(w, step, c, isAttempt); score > bestScore || score == bestScore && w.active < best.active {
 			best, bestScore = w, score
 		}
 	}
@@ -140,8 +140,8 @@ const (
 	knowsToken             // the command carries its token
 )
 
-func (s *Server) score(w *caller, c *Command, isAttempt bool) (score int) {
-	use, step := w.nodes[c.conn.node], s.stepOf(w, c)
+func (s *Server) score(w *caller, step workload.Step, c *Command, isAttempt bool) (score int) {
+	use := w.nodes[c.conn.node]
 	add := func(sign int, shown bool) {
 		if shown {
 			score |= sign

@@ -100,7 +100,12 @@ func (c *Command) subscribes() bool {
 
 // listens reports whether the command asks the node to say when something happens.
 func (c *Command) listens() bool {
-	return c.subscribes() || c.blocks() || c.Name == "client" && len(c.Args) > 1 && strings.EqualFold(c.Args[1], "tracking")
+	return c.subscribes() || c.blocks() || c.IsClient("tracking")
+}
+
+// IsClient reports whether the command is CLIENT with that subcommand.
+func (c *Command) IsClient(subcommand string) bool {
+	return c.Name == "client" && len(c.Args) > 1 && strings.EqualFold(c.Args[1], subcommand)
 }
 
 func (c *Command) blocks() bool { return slices.Contains(blockingCommands, c.Name) }
